@@ -1,0 +1,1 @@
+"""The ire2f command line."""

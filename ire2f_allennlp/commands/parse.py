@@ -1,0 +1,39 @@
+"""Parse files with a trained model."""
+
+import argparse
+
+from ire2f_allennlp.formats.files import STANDARD_STREAM
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="input files (default: standard input)")
+    add("-m", "--model", required=True, help="a model.tar.gz from `allennlp train`")
+    add("-o", "--output", metavar="OUT", help="the file to write (default: standard output)")
+    add(
+        "--precision",
+        choices=["auto", "fp32", "bf16"],
+        default="auto",
+        help="auto (the default) is bf16 on a CPU that has it natively, and fp32 elsewhere",
+    )
+    add("--device", default="auto", help="cpu or cuda[:N] (default: a GPU if there is one)")
+    add("--threads", type=_positive, metavar="N", help="cores to use (default: all)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ire2f_allennlp.inference.files import parse_files
+    from ire2f_allennlp.inference.parser import Parser
+
+    parser = Parser.load(
+        arguments.model,
+        precision=arguments.precision,
+        device=arguments.device,
+        threads=arguments.threads,
+    )
+    parse_files(parser, arguments.files or [STANDARD_STREAM], arguments.output)
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)

@@ -1,0 +1,82 @@
+"""A data loader that batches by length and by a budget of words."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DataLoader, DatasetReader, Instance, Vocabulary
+from allennlp.nn.util import move_to_device
+from overrides import overrides
+
+from ire2f_allennlp.data.batching import group_by_length
+from ire2f_allennlp.data.field import FIELD_NAME, sentence_of
+from ire2f_allennlp.data.readers import SentenceReader
+
+
+@DataLoader.register("by_length")
+class LengthLoader(DataLoader):
+    """Batches of at most `batch_words` padded words and `batch_size` sentences.
+
+    By default `batch_words` grows with the corpus, so that a small one still gets many steps.
+    """
+
+    def __init__(
+        self,
+        reader: DatasetReader,
+        data_path: str,
+        shuffle: bool = False,
+        batch_words: int | None = None,
+        batch_size: int | None = None,
+    ) -> None:
+        if not isinstance(reader, SentenceReader):
+            raise ConfigurationError("the by_length loader needs one of this package's readers")
+        self.reader = reader
+        self.data_path = data_path
+        self.shuffle = shuffle
+        self.batch_words = batch_words
+        self.batch_size = batch_size
+        self._device = torch.device("cpu")
+        self._random = np.random.default_rng(torch.initial_seed())
+
+    @cached_property
+    def _instances(self) -> list[Instance]:
+        return list(self.reader.read(self.data_path))
+
+    @cached_property
+    def lengths(self) -> list[int]:
+        return [len(sentence_of(instance).words) for instance in self._instances]
+
+    @overrides
+    def iter_instances(self) -> Iterator[Instance]:
+        # Training data is read once and kept. Other data streams, for evaluation at any size.
+        return iter(self._instances) if self.shuffle else self.reader.read(self.data_path)
+
+    @overrides
+    def index_with(self, vocab: Vocabulary) -> None:
+        self._vocab = vocab
+
+    @overrides
+    def set_target_device(self, device: torch.device) -> None:
+        self._device = device
+
+    def __len__(self) -> int:
+        return len(self._group(np.arange(len(self.lengths))))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        count = len(self.lengths)
+        # Only the order among equal lengths changes, so every epoch has as many batches.
+        batches = self._group(self._random.permutation(count) if self.shuffle else np.arange(count))
+        if self.shuffle:
+            self._random.shuffle(batches)
+        for indices in batches:
+            sentences = [sentence_of(self._instances[index]) for index in indices]
+            batch = self.reader.builder.build(sentences, self._vocab, gold=True)
+            yield {FIELD_NAME: move_to_device(batch, self._device)}
+
+    def _group(self, indices: np.ndarray) -> list[list[int]]:
+        order = sorted(indices.tolist(), key=self.lengths.__getitem__)
+        budget = self.batch_words or round(1500 * (sum(self.lengths) / 200_000) ** 0.4)
+        return group_by_length(order, self.lengths, budget, self.batch_size)

@@ -1,0 +1,47 @@
+"""Dataset readers: a file format, and the columns that a model reads and predicts."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from allennlp.data import DatasetReader, Instance, TokenIndexer
+from overrides import overrides
+
+from ire2f_allennlp.data.batch import BatchBuilder
+from ire2f_allennlp.data.field import FIELD_NAME, SentenceField
+from ire2f_allennlp.formats.conllu import Conllu
+from ire2f_allennlp.formats.format import Format
+from ire2f_allennlp.sentence import Sentence
+
+
+class SentenceReader(DatasetReader):
+    """Streams annotated sentences.
+
+    `tags` names the columns that the model's taggers learn. `language` is the code of the spaCy
+    tokenizer that splits raw text for the trained model; "xx" is for any language.
+    """
+
+    format: ClassVar[Format]
+
+    def __init__(
+        self,
+        token_indexers: dict[str, TokenIndexer],
+        tags: list[str] | None = None,
+        language: str = "xx",
+        max_instances: int | None = None,
+    ) -> None:
+        super().__init__(max_instances=max_instances)
+        self.builder = BatchBuilder(token_indexers, tags or [])
+        self.language = language
+
+    @overrides
+    def _read(self, file_path: Any) -> Iterator[Instance]:
+        return map(self.text_to_instance, self.format.read_gold(file_path))
+
+    @overrides(check_signature=False)
+    def text_to_instance(self, sentence: Sentence) -> Instance:  # type: ignore[override]
+        return Instance({FIELD_NAME: SentenceField(sentence, self.builder)})
+
+
+@DatasetReader.register("conllu")
+class ConlluReader(SentenceReader):
+    format = Conllu()

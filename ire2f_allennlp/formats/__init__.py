@@ -1,0 +1,1 @@
+"""Readers and writers of file formats. Nothing here imports torch."""

@@ -1,0 +1,89 @@
+"""CoNLL-U (https://universaldependencies.org/format.html), and CoNLL-X, which has its columns."""
+
+import re
+from collections.abc import Sequence
+
+from overrides import overrides
+
+from ire2f_allennlp.formats.format import WORD_IDS, Format, check_cells, id_error
+from ire2f_allennlp.sentence import BLANK, MAX_WORDS, Edge, InputError, Sentence
+
+_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_NODE_IDS = ("0", *WORD_IDS)
+_NODE_NUMBERS = {node_id: number for number, node_id in enumerate(_NODE_IDS)}
+
+
+class Conllu(Format):
+    @overrides
+    def read_sentence(self, block: list[str], source: str, line: int, annotated: bool) -> Sentence:
+        rows: list[list[str]] = []
+        other_lines = []
+        for number, text in enumerate(block, line):
+            count = len(rows)
+            if text[0] == "#":
+                other_lines.append((count, text))
+                continue
+            cells = text.split("\t")
+            check_cells(cells, _NAMES, source, number)
+            if count < MAX_WORDS and cells[0] == WORD_IDS[count]:
+                rows.append(cells)
+            elif _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
+                other_lines.append((count, text))
+            else:
+                raise id_error(cells[0], count, source, number)
+        if not rows:
+            cause = "a sentence has no words; is there a blank line after its comments?"
+            raise InputError(cause, source, line)
+        _, words, lemma, upos, xpos, feats, heads, labels, deps, misc = zip(*rows, strict=True)
+        columns = dict(lemma=lemma, upos=upos, xpos=xpos, feats=feats, deps=deps, misc=misc)  # noqa: C408
+        sentence = Sentence(list(words), [], columns, other_lines, source, line)
+        if annotated:
+            sentence.edges = _read_edges(sentence, heads, labels)
+        return sentence
+
+    @overrides
+    def render(self, sentence: Sentence) -> str:
+        count = len(sentence.words)
+        heads, labels = [BLANK] * count, [BLANK] * count
+        for head, dependent, label, _ in sentence.edges:
+            heads[dependent - 1] = _NODE_IDS[head]
+            labels[dependent - 1] = label
+        before = map(sentence.column, ("form", "lemma", "upos", "xpos", "feats"))
+        after = map(sentence.column, ("deps", "misc"))
+        rows = zip(WORD_IDS[:count], *before, heads, labels, *after, strict=True)
+        lines = list(map("\t".join, rows))
+        for words_before, text in reversed(sentence.other_lines):
+            lines.insert(words_before, text)
+        return "\n".join(lines) + "\n\n"
+
+
+def _read_edges(sentence: Sentence, heads: Sequence[str], labels: Sequence[str]) -> list[Edge]:
+    count = len(heads)
+    edges = []
+    head_of = [0] * (count + 1)
+    for word, (text, label) in enumerate(zip(heads, labels, strict=True), 1):
+        head = _NODE_NUMBERS.get(text, count + 1)
+        if head <= count:
+            head_of[word] = head
+            edges.append(Edge(head, word, label))
+        elif text != BLANK:
+            cause = f"HEAD must be a number from 0 to {count}, not {text[:20]!r}"
+            raise sentence.error(cause, word)
+    if word_on_cycle := _find_cycle(head_of):
+        cause = f"HEAD makes a cycle: word {word_on_cycle} depends on itself"
+        raise sentence.error(cause, word_on_cycle)
+    return edges
+
+
+def _find_cycle(head_of: list[int]) -> int:
+    """A word on a cycle, or 0."""
+    first_reached_from = [0] * len(head_of)
+    for start in range(1, len(head_of)):
+        node = start
+        while node and not first_reached_from[node]:
+            first_reached_from[node] = start
+            node = head_of[node]
+        if first_reached_from[node] == start:
+            return node
+    return 0

@@ -1,0 +1,1 @@
+"""The parser model and its registered names."""

@@ -1,0 +1,1 @@
+"""The layers that the parser is made of."""

@@ -1,0 +1,45 @@
+"""The base parser's scorer, which makes the first draft."""
+
+from functools import cache
+
+from allennlp.common import FromParams
+from torch import Tensor, nn
+
+from ire2f_allennlp.modules.biaffine import EdgeBiaffine, LabelBiaffine
+from ire2f_allennlp.modules.draft import Context, Draft, Edges
+from ire2f_allennlp.modules.dropout import Dropout
+
+
+class BiaffineScorer(nn.Module, FromParams):
+    """Projects each node to its roles as head and as dependent, and scores their pairs."""
+
+    def __init__(
+        self,
+        input_dim: int,
+        labels: int,
+        edge_dim: int = 500,
+        label_dim: int = 100,
+        diagonal_labels: bool = False,
+        max_distance: int = 0,
+        dropout: float = 0.33,
+    ) -> None:
+        super().__init__()
+
+        def projection(width: int) -> nn.Module:
+            return nn.Sequential(nn.Linear(input_dim, width), nn.LeakyReLU(0.1), Dropout(dropout))
+
+        self.edge_head, self.edge_dependent = projection(edge_dim), projection(edge_dim)
+        self.label_head, self.label_dependent = projection(label_dim), projection(label_dim)
+        self.edges = EdgeBiaffine(edge_dim, max_distance)
+        self.labels = LabelBiaffine(label_dim, labels, diagonal_labels)
+
+    def forward(self, context: Context) -> Draft:
+        encoded = context.encoded
+        heads, dependents = self.edge_head(encoded), self.edge_dependent(encoded)
+        label_heads, label_dependents = self.label_head(encoded), self.label_dependent(encoded)
+
+        @cache
+        def score_labels(edges: Edges) -> Tensor:
+            return self.labels(edges.at_heads(label_heads), edges.at_dependents(label_dependents))
+
+        return Draft(heads, dependents, context.forbid(self.edges(heads, dependents)), score_labels)

@@ -1,0 +1,1 @@
+"""Refiners turn one draft of a parse into better ones."""

@@ -1,0 +1,119 @@
+"""IRE²F: refinement by passing messages along a draft's edges (Li et al., IJCAI 2023)."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+import torch
+from overrides import overrides
+from torch import Tensor, nn
+
+from ire2f_allennlp.modules.biaffine import EdgeBiaffine, LabelBiaffine
+from ire2f_allennlp.modules.draft import Context, Draft, Edges
+from ire2f_allennlp.modules.dropout import Dropout
+from ire2f_allennlp.refiners.refiner import Refiner
+from ire2f_allennlp.structures.structure import Structure
+
+# A leaf's message is near zero, and the usual epsilon would blow its noise up.
+_NORM_EPSILON = 1e-2
+
+
+@Refiner.register("ire2f")
+class Ire2f(Refiner):
+    """For the edge from head i to dependent j, each iteration computes, with shared weights:
+
+        E_ij = P(edge) · Σ_k P(label k | edge) W_k
+        d_j += FFN(LN(Σ_i E_ij ⊙ h_i))
+        h_i += FFN(LN(Σ_j E_ij ⊙ d_j))
+        S   += Biaffine(h, d)
+
+    Messages pass only along the first draft's likely edges; see `likely_edges`. The last four
+    arguments are the paper's ablations, which docs/model.md spells out.
+    """
+
+    def __init__(
+        self,
+        input_dim: int,
+        labels: int,
+        iterations: int = 2,
+        width: int = 128,
+        candidates: int = 3,
+        min_probability: float = 0.01,
+        dropout: float = 0.2,
+        shortcut: bool = True,
+        relation_attention: bool = True,
+        feedforward: bool = True,
+        residual: bool = True,
+    ) -> None:
+        super().__init__()
+        self.iterations = iterations
+        self.candidates = candidates
+        self.min_probability = min_probability
+        self.shortcut = shortcut
+        self.residual = residual
+        self.to_heads = nn.Linear(input_dim, width)
+        self.to_dependents = nn.Linear(input_dim, width)
+        self.relations = nn.Parameter(torch.randn(labels, width)) if relation_attention else None
+        self.update_heads = _update(width, feedforward)
+        self.update_dependents = _update(width, feedforward)
+        self.edges = EdgeBiaffine(width)
+        self.labels = LabelBiaffine(width, labels, diagonal=True)
+        self.dropout = Dropout(dropout)
+
+    @overrides
+    def forward(self, draft: Draft, context: Context, structure: Structure) -> Iterator[Draft]:
+        heads = self.dropout(self.to_heads(context.encoded))
+        dependents = self.dropout(self.to_dependents(context.encoded))
+        for iteration in range(self.iterations):
+            probabilities = structure.probabilities(draft.edge_scores, context)
+            if iteration == 0:
+                kept = likely_edges(probabilities.detach(), self.candidates, self.min_probability)
+            relations = kept.of(probabilities)[:, None].to(heads.dtype)
+            if self.relations is not None:  # [kept edges, 1] to [kept edges, width]
+                relations = relations * (draft.score_labels(kept).softmax(-1) @ self.relations)
+            from_heads = _sum_into(kept.dependents, relations * kept.at_heads(heads), heads)
+            from_dependents = _sum_into(
+                kept.heads, relations * kept.at_dependents(dependents), heads
+            )
+            heads = self._step(heads, self.update_heads(from_dependents))
+            dependents = self._step(dependents, self.update_dependents(from_heads))
+            draft = self._rescore(draft, context, heads, dependents)
+            yield draft
+
+    def _step(self, vectors: Tensor, update: Tensor) -> Tensor:
+        return vectors + update if self.residual else update
+
+    def _rescore(self, last: Draft, context: Context, heads: Tensor, dependents: Tensor) -> Draft:
+        last_labels: Callable[[Edges], Tensor] = last.score_labels
+
+        @cache
+        def score_labels(edges: Edges) -> Tensor:
+            scores = self.labels(edges.at_heads(heads), edges.at_dependents(dependents))
+            return last_labels(edges) + scores if self.shortcut else scores
+
+        scores = self.edges(heads, dependents)
+        scores = last.edge_scores + scores if self.shortcut else context.forbid(scores)
+        return Draft(heads, dependents, scores, score_labels)
+
+
+def likely_edges(probabilities: Tensor, candidates: int, min_probability: float) -> Edges:
+    """Each word's best `candidates` heads, less those at or under `min_probability`.
+
+    Any further edge over 1 / (candidates + 1) is kept too. A tree has none, and in a graph a
+    word with many heads loses none.
+    """
+    best = probabilities.topk(min(candidates, probabilities.size(-1)), sorted=False).indices
+    likely = (probabilities > 1 / (candidates + 1)).scatter_(-1, best, True)
+    return Edges.where(likely & (probabilities > min_probability))
+
+
+def _sum_into(rows: Tensor, messages: Tensor, like: Tensor) -> Tensor:
+    """Add [edges, width] messages into their rows of a zero tensor of `like`'s shape."""
+    sums = messages.new_zeros(like.shape)
+    return sums.flatten(0, 1).index_add(0, rows, messages).view(like.shape)
+
+
+def _update(width: int, feedforward: bool) -> nn.Module:
+    norm = nn.LayerNorm(width, eps=_NORM_EPSILON)
+    if not feedforward:
+        return norm
+    return nn.Sequential(norm, nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))

@@ -1,0 +1,1 @@
+"""The official measures. Nothing here imports torch."""

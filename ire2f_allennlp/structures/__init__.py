@@ -1,0 +1,1 @@
+"""What edge scores mean for each task: probabilities, loss and decoding."""

@@ -1,0 +1,77 @@
+"""The interface between scores and a task."""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import torch
+from allennlp.common import Registrable
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Vocabulary
+from torch import Tensor, nn
+
+from ire2f_allennlp.data.vocabulary import EDGE_LABELS, ROOT_LABELS, labels_of
+from ire2f_allennlp.modules.draft import FORBIDDEN, Context, Draft, Edges
+from ire2f_allennlp.modules.tagger import summed_cross_entropy
+from ire2f_allennlp.scoring.scorer import Scorer
+
+
+class Decoded(NamedTuple):
+    edges: Edges  # in order of sentence, then dependent, then head
+    labels: Tensor  # [edges]
+    probabilities: Tensor  # [edges]: of the edge together with its label
+
+
+class Structure(nn.Module, Registrable):
+    """Turns a draft's scores into probabilities, a loss and a decoded result.
+
+    An edge from ROOT takes only a label that such edges had in training, and the most frequent
+    of those appears nowhere else.
+    """
+
+    default_implementation = "tree"
+    label_penalties: Tensor  # [2, labels]: for edges from words, and from ROOT
+
+    def __init__(self, vocab: Vocabulary) -> None:
+        super().__init__()
+        self.labels = labels_of(vocab, EDGE_LABELS)
+        if not self.labels:
+            raise ConfigurationError("the training data has no labelled edge")
+        penalties = torch.zeros(2, len(self.labels))
+        if on_root := [self.labels.index(label) for label in labels_of(vocab, ROOT_LABELS)]:
+            penalties[0, on_root[0]] = penalties[1] = FORBIDDEN
+            penalties[1, on_root] = 0
+        self.register_buffer("label_penalties", penalties, persistent=False)
+
+    def allowed_edges(self, mask: Tensor) -> Tensor:
+        """[batch, nodes] to [batch, dependent, head]. No node heads itself or ROOT."""
+        allowed = mask[:, :, None] & mask[:, None, :]
+        allowed[:, 0] = False
+        allowed.diagonal(dim1=1, dim2=2).fill_(False)
+        return allowed
+
+    @abstractmethod
+    def probabilities(self, edge_scores: Tensor, context: Context) -> Tensor:
+        """[batch, dependent, head], and zero where an edge is not allowed."""
+
+    @abstractmethod
+    def edge_loss(self, edge_scores: Tensor, context: Context, gold: Edges) -> Tensor:
+        """Summed over the batch."""
+
+    @abstractmethod
+    def best_edges(self, edge_scores: Tensor, context: Context) -> Edges: ...
+
+    @abstractmethod
+    def new_scorer(self) -> Scorer:
+        """The task's official measure."""
+
+    def loss(self, draft: Draft, context: Context, gold: Edges, labels: Tensor) -> Tensor:
+        label_loss = summed_cross_entropy(draft.score_labels(gold), labels)
+        return self.edge_loss(draft.edge_scores, context, gold) + label_loss
+
+    def decode(self, draft: Draft, context: Context) -> Decoded:
+        edges = self.best_edges(draft.edge_scores, context)
+        penalties = self.label_penalties.index_select(0, (edges.head_positions == 0).long())
+        label_scores = draft.score_labels(edges).float() + penalties
+        label_probabilities, labels = label_scores.softmax(-1).max(-1)
+        edge_probabilities = edges.of(self.probabilities(draft.edge_scores, context))
+        return Decoded(edges, labels, edge_probabilities * label_probabilities)

@@ -1,0 +1,103 @@
+"""The stock trainer, with mixed precision on CPUs and a schedule that fits the corpus."""
+
+import inspect
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import TensorDict
+from allennlp.errors import UserError
+from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
+from overrides import overrides
+
+from ire2f_allennlp.data.field import sentence_of
+from ire2f_allennlp.inference import hardware
+from ire2f_allennlp.training.progress import EpochBatches, TrainingProgress
+
+_VALIDATIONS = 15
+
+
+def automatic_epochs(words: int) -> int:
+    """A small corpus needs many passes to take enough steps, and a large one few."""
+    return max(10, min(300, round(45 * (200_000 / words) ** 0.4)))
+
+
+@Trainer.register("parser", constructor="from_partial_objects")
+class ParserTrainer(GradientDescentTrainer):
+    """Takes the stock trainer's settings, and `precision`.
+
+    Without `num_epochs` it chooses them from the corpus's size. Without `patience` it validates
+    about 15 times, the last after the last epoch.
+    """
+
+    def __init__(self, *args: Any, precision: str = "auto", **kwargs: Any) -> None:
+        known = inspect.signature(GradientDescentTrainer).parameters
+        if unknown := sorted(kwargs.keys() - known):
+            raise ConfigurationError(f"Extra parameters passed to trainer: {unknown}")
+        epochs, patience = kwargs["num_epochs"], kwargs["patience"]
+        # The stock default callbacks log every input and run the model twice. The stock trainer
+        # warns when there is no patience, so give it one that cannot run out.
+        kwargs.update(
+            enable_default_callbacks=False, run_confidence_checks=False, patience=patience or epochs
+        )
+        super().__init__(*args, **kwargs)
+        self._dtype = hardware.choose_dtype(precision, self.cuda_device)
+        self._validate_every = 1 if patience else max(1, round(epochs / _VALIDATIONS))
+        self._callbacks.append(_ReportValidation(self._serialization_dir))
+
+    @classmethod
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> "ParserTrainer":
+        # The epochs must be known before the stock constructor builds the schedule.
+        if params.get("num_epochs") is None:
+            instances = extras["data_loader"].iter_instances()
+            params["num_epochs"] = automatic_epochs(sum(len(sentence_of(i).words) for i in instances))
+        return super().from_params(params, *args, **extras)
+
+    @overrides
+    def train(self) -> dict[str, Any]:
+        hardware.keep_freed_memory()
+        if self._validation_data_loader is not None:
+            len(self._validation_data_loader)  # reads it, so that a bad file fails at once
+        steps = math.ceil(len(self.data_loader) / self._num_gradient_accumulation_steps)
+        self.progress = TrainingProgress(self._num_epochs, self._num_epochs * steps, self._primary)
+        with self.progress.bar:
+            return super().train()
+
+    @overrides
+    def batch_outputs(self, batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:
+        with hardware.autocast(self.cuda_device, self._dtype):
+            outputs = super().batch_outputs(batch, for_training)
+        if not outputs["loss"].isfinite():
+            raise UserError(
+                f"the loss is {outputs['loss'].item()} in epoch {self._epochs_completed + 1}; "
+                "the last checkpoint is kept. Try a lower trainer.optimizer.lr"
+            )
+        return outputs
+
+    @overrides
+    def progress_bar(self, batches: Iterable[Any], **options: Any) -> EpochBatches:
+        return EpochBatches(batches, self.progress.bar if self.model.training else None)
+
+    @overrides
+    def _train_epoch(self, epoch: int) -> dict[str, float]:
+        epochs_left = self._num_epochs - 1 - epoch
+        self._should_validate_this_epoch = epochs_left % self._validate_every == 0
+        return super()._train_epoch(epoch)
+
+
+class _ReportValidation(TrainerCallback):
+    @overrides(check_signature=False)
+    def on_epoch(
+        self,
+        trainer: GradientDescentTrainer,
+        metrics: dict[str, Any],
+        epoch: int,
+        is_primary: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        assert isinstance(trainer, ParserTrainer)
+        if trainer._should_validate_this_epoch:
+            trainer.progress.report(epoch, metrics)

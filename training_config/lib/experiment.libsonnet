@@ -1,0 +1,42 @@
+// All that the configs share. A config sets the hidden fields, and adds to the others.
+{
+  format:: error 'set format, the name of a dataset reader',
+  inputs:: error 'set inputs, from lib/inputs.libsonnet',
+  taggers:: {},
+
+  train_data_path: std.extVar('TRAIN_PATH'),
+  validation_data_path: std.extVar('DEV_PATH'),
+  dataset_reader: {
+    type: $.format,
+    token_indexers: { [name]: $.inputs[name].indexer for name in std.objectFields($.inputs) },
+    tags: std.objectFields($.taggers),
+  },
+  datasets_for_vocab_creation: ['train'],
+  vocabulary: {
+    min_count: {
+      [input.indexer.namespace]: input.min_count
+      for input in std.objectValues($.inputs)
+      if std.objectHas(input, 'min_count')
+    },
+  },
+  data_loader: { type: 'by_length', shuffle: true },
+  validation_data_loader: { type: 'by_length', batch_words: 2000 },
+
+  model: {
+    type: 'biaf',
+    embedder: {
+      token_embedders: { [name]: $.inputs[name].embedder for name in std.objectFields($.inputs) },
+    },
+    refiners: [{ type: 'ire2f' }],
+    taggers: $.taggers,
+  },
+
+  trainer: {
+    type: 'parser',
+    optimizer: { type: 'fused_adamw', lr: 3e-3, betas: [0.9, 0.95], weight_decay: 0.01 },
+    learning_rate_scheduler: { type: 'warmup_then_linear' },
+    grad_norm: 5,
+    checkpointer: { keep_most_recent_by_count: 1 },
+  },
+  evaluation: { type: 'parser' },
+}
