@@ -33,7 +33,15 @@ class PatchedAllenNlp(BuildHookInterface):
         shutil.rmtree(self.folder)
 
     def _download(self) -> Path:
-        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
+        pip = [
+            sys.executable,
+            "-m",
+            "pip",
+            "download",
+            "--quiet",
+            "--no-deps",
+            "--only-binary=:all:",
+        ]
         subprocess.run([*pip, "--dest", self.folder, f"allennlp=={VERSION}"], check=True)
         (wheel,) = self.folder.glob("*.whl")
         digest = hashlib.sha256(wheel.read_bytes()).hexdigest()

@@ -78,5 +78,5 @@ class LengthLoader(DataLoader):
 
     def _group(self, indices: np.ndarray) -> list[list[int]]:
         order = sorted(indices.tolist(), key=self.lengths.__getitem__)
-        budget = self.batch_words or round(1500 * (sum(self.lengths) / 200_000) ** 0.4)
+        budget = self.batch_words or round(1000 * (sum(self.lengths) / 200_000) ** 0.4)
         return group_by_length(order, self.lengths, budget, self.batch_size)

@@ -38,7 +38,7 @@ class SentenceReader(DatasetReader):
         return map(self.text_to_instance, self.format.read_gold(file_path))
 
     @overrides(check_signature=False)
-    def text_to_instance(self, sentence: Sentence) -> Instance:  # type: ignore[override]
+    def text_to_instance(self, sentence: Sentence) -> Instance:
         return Instance({FIELD_NAME: SentenceField(sentence, self.builder)})
 
 

@@ -77,7 +77,7 @@ class Biaf(Model):
             initializer(self)
 
     @overrides(check_signature=False)
-    def forward(self, batch: Batch) -> dict[str, Any]:  # type: ignore[override]
+    def forward(self, batch: Batch) -> dict[str, Any]:
         """The loss of a word on average and, outside training, the parsed sentences."""
         assert batch.gold is not None
         context = self._encode(batch)
@@ -95,7 +95,7 @@ class Biaf(Model):
         return self._decode(last(self._drafts(context)), context, batch.sentences)
 
     def without_targets(self, sentence: Sentence) -> Sentence:
-        """A gold sentence less what the model predicts, so that no kept tag is scored as its own."""
+        """A gold sentence less what the model predicts, so that no given tag is scored."""
         columns = {k: v for k, v in sentence.columns.items() if k not in self._written_columns}
         return replace(sentence, edges=[], columns=columns)
 

@@ -14,4 +14,5 @@ class BiafIre2f(Biaf):
     """`refiner` holds the settings of IRE²F, which runs after any other `refiners`."""
 
     def __init__(self, refiner: Lazy[Ire2f] = Lazy(Ire2f), **kwargs: Any) -> None:
-        super().__init__(refiners=[*(kwargs.pop("refiners", None) or []), refiner], **kwargs)
+        kwargs["refiners"] = [*(kwargs.get("refiners") or []), refiner]
+        super().__init__(**kwargs)

@@ -3,12 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-
-def zero_linear(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs, bias)
-    for parameter in layer.parameters():
-        nn.init.zeros_(parameter)
-    return layer
+from ire2f_allennlp.modules.linear import Linear
 
 
 class EdgeBiaffine(nn.Module):
@@ -20,8 +15,8 @@ class EdgeBiaffine(nn.Module):
     def __init__(self, width: int, max_distance: int = 0) -> None:
         super().__init__()
         self.max_distance = max_distance
-        self.query = zero_linear(width, width)
-        self.distance = zero_linear(width, 2 * max_distance + 2) if max_distance else None
+        self.query = Linear(width, width).zeroed()
+        self.distance = Linear(width, 2 * max_distance + 2).zeroed() if max_distance else None
 
     def forward(self, heads: Tensor, dependents: Tensor) -> Tensor:
         """Two [batch, nodes, width] to [batch, dependent, head]."""
@@ -40,8 +35,8 @@ class LabelBiaffine(nn.Module):
 
     def __init__(self, width: int, labels: int, diagonal: bool) -> None:
         super().__init__()
-        self.linear = zero_linear(width, labels)
-        self.bilinear = None if diagonal else zero_linear(width, labels * width)
+        self.linear = Linear(width, labels).zeroed()
+        self.bilinear = None if diagonal else Linear(width, labels * width).zeroed()
 
     def forward(self, heads: Tensor, dependents: Tensor) -> Tensor:
         """Two [edges, width] to [edges, labels]."""

@@ -56,7 +56,9 @@ class FusedBiLstm(Seq2SeqEncoder):
             return states.flatten(0, 1).index_select(0, mirrored).view(words, batch, -1)
 
         states = inputs.transpose(0, 1).contiguous()  # [words, batch, width]
-        for layer, (forward, backward) in enumerate(zip(self.forwards, self.backwards, strict=True)):
+        for layer, (forward, backward) in enumerate(
+            zip(self.forwards, self.backwards, strict=True)
+        ):
             dropped = self.dropout(states) if layer else states
             output = torch.cat([forward(dropped)[0], reverse(backward(reverse(dropped))[0])], -1)
             states = states + output if layer and self.residual else output

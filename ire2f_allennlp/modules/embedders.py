@@ -12,6 +12,8 @@ from torch.nn import functional
 
 from ire2f_allennlp.data.vocabulary import UNKNOWN
 from ire2f_allennlp.modules.bilstm import FusedBiLstm
+from ire2f_allennlp.modules.dropout import Dropout
+from ire2f_allennlp.modules.linear import Linear
 
 
 @TokenEmbedder.register("dropped_embedding")
@@ -20,13 +22,12 @@ class DroppedEmbedding(Embedding):
 
     def __init__(self, unknown_rate: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.unknown_rate = unknown_rate
+        self.dropout = Dropout(unknown_rate)
 
     @overrides
     def forward(self, tokens: Tensor) -> Tensor:
-        if self.training:
-            dropped = torch.rand(tokens.shape, device=tokens.device) < self.unknown_rate
-            tokens = tokens.masked_fill(dropped, UNKNOWN)
+        if self.training and self.dropout.threshold:
+            tokens = tokens.where(self.dropout.draw_kept(tokens).bool(), UNKNOWN)
         return super().forward(tokens)
 
 
@@ -65,7 +66,7 @@ class CharacterCnn(SpellingEmbedder):
     ) -> None:
         super().__init__(vocab.get_vocab_size(vocab_namespace), character_dim, output_dim)
         self.window = window
-        self.filters = nn.Linear(window * character_dim, output_dim)
+        self.filters = Linear(window * character_dim, output_dim)
 
     @overrides
     def encode(self, spellings: Tensor) -> Tensor:

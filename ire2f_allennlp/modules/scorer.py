@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from ire2f_allennlp.modules.biaffine import EdgeBiaffine, LabelBiaffine
 from ire2f_allennlp.modules.draft import Context, Draft, Edges
 from ire2f_allennlp.modules.dropout import Dropout
+from ire2f_allennlp.modules.linear import Linear
 
 
 class BiaffineScorer(nn.Module, FromParams):
@@ -24,19 +25,16 @@ class BiaffineScorer(nn.Module, FromParams):
         dropout: float = 0.33,
     ) -> None:
         super().__init__()
-
-        def projection(width: int) -> nn.Module:
-            return nn.Sequential(nn.Linear(input_dim, width), nn.LeakyReLU(0.1), Dropout(dropout))
-
-        self.edge_head, self.edge_dependent = projection(edge_dim), projection(edge_dim)
-        self.label_head, self.label_dependent = projection(label_dim), projection(label_dim)
+        self.widths = [edge_dim, edge_dim, label_dim, label_dim]
+        self.roles = nn.Sequential(
+            Linear(input_dim, sum(self.widths)), nn.LeakyReLU(0.1), Dropout(dropout)
+        )
         self.edges = EdgeBiaffine(edge_dim, max_distance)
         self.labels = LabelBiaffine(label_dim, labels, diagonal_labels)
 
     def forward(self, context: Context) -> Draft:
-        encoded = context.encoded
-        heads, dependents = self.edge_head(encoded), self.edge_dependent(encoded)
-        label_heads, label_dependents = self.label_head(encoded), self.label_dependent(encoded)
+        roles = self.roles(context.encoded).split(self.widths, -1)
+        heads, dependents, label_heads, label_dependents = (role.contiguous() for role in roles)
 
         @cache
         def score_labels(edges: Edges) -> Tensor:

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ire2f_allennlp.data.vocabulary import NO_TARGET
+from ire2f_allennlp.modules.linear import Linear
 
 
 def summed_cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:
@@ -25,7 +26,7 @@ class Tagger(nn.Module, FromParams):
         self.tags = np.array(tags, object)
         self.weight = weight
         self.auxiliary = auxiliary
-        self.output = nn.Linear(input_dim, len(tags))
+        self.output = Linear(input_dim, len(tags))
 
     def loss(self, encoded: Tensor, gold: Tensor) -> Tensor:
         """Summed over the words. `encoded` is [batch, nodes, width], `gold` [batch, words]."""

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
-import torch
 from overrides import overrides
 from torch import Tensor, nn
 
 from ire2f_allennlp.modules.biaffine import EdgeBiaffine, LabelBiaffine
 from ire2f_allennlp.modules.draft import Context, Draft, Edges
 from ire2f_allennlp.modules.dropout import Dropout
+from ire2f_allennlp.modules.linear import Linear
 from ire2f_allennlp.refiners.refiner import Refiner
 from ire2f_allennlp.structures.structure import Structure
 
@@ -50,9 +50,10 @@ class Ire2f(Refiner):
         self.min_probability = min_probability
         self.shortcut = shortcut
         self.residual = residual
-        self.to_heads = nn.Linear(input_dim, width)
-        self.to_dependents = nn.Linear(input_dim, width)
-        self.relations = nn.Parameter(torch.randn(labels, width)) if relation_attention else None
+        self.roles = Linear(input_dim, 2 * width)
+        self.relations = Linear(labels, width, bias=False) if relation_attention else None
+        if self.relations is not None:
+            nn.init.normal_(self.relations.weight)
         self.update_heads = _update(width, feedforward)
         self.update_dependents = _update(width, feedforward)
         self.edges = EdgeBiaffine(width)
@@ -61,15 +62,15 @@ class Ire2f(Refiner):
 
     @overrides
     def forward(self, draft: Draft, context: Context, structure: Structure) -> Iterator[Draft]:
-        heads = self.dropout(self.to_heads(context.encoded))
-        dependents = self.dropout(self.to_dependents(context.encoded))
+        roles = self.dropout(self.roles(context.encoded))
+        heads, dependents = (role.contiguous() for role in roles.chunk(2, -1))
         for iteration in range(self.iterations):
             probabilities = structure.probabilities(draft.edge_scores, context)
             if iteration == 0:
                 kept = likely_edges(probabilities.detach(), self.candidates, self.min_probability)
             relations = kept.of(probabilities)[:, None].to(heads.dtype)
             if self.relations is not None:  # [kept edges, 1] to [kept edges, width]
-                relations = relations * (draft.score_labels(kept).softmax(-1) @ self.relations)
+                relations = relations * self.relations(draft.score_labels(kept).softmax(-1))
             from_heads = _sum_into(kept.dependents, relations * kept.at_heads(heads), heads)
             from_dependents = _sum_into(
                 kept.heads, relations * kept.at_dependents(dependents), heads
@@ -116,4 +117,4 @@ def _update(width: int, feedforward: bool) -> nn.Module:
     norm = nn.LayerNorm(width, eps=_NORM_EPSILON)
     if not feedforward:
         return norm
-    return nn.Sequential(norm, nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
+    return nn.Sequential(norm, Linear(width, width), nn.ReLU(), Linear(width, width))

@@ -3,11 +3,12 @@
 import inspect
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.util import is_distributed
 from allennlp.data import TensorDict
 from allennlp.errors import UserError
 from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
@@ -15,6 +16,8 @@ from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.inference import hardware
+from ire2f_allennlp.inference.workers import batch_workers
+from ire2f_allennlp.training.parallel import StepLoader, set_mean_gradient
 from ire2f_allennlp.training.progress import EpochBatches, TrainingProgress
 
 _VALIDATIONS = 15
@@ -27,8 +30,9 @@ def automatic_epochs(words: int) -> int:
 
 @Trainer.register("parser", constructor="from_partial_objects")
 class ParserTrainer(GradientDescentTrainer):
-    """Takes the stock trainer's settings, and `precision`.
+    """Takes the stock trainer's settings, `precision` and `parallel_batches`.
 
+    With `parallel_batches`, a step's `num_gradient_accumulation_steps` batches run side by side.
     Without `num_epochs` it chooses them from the corpus's size. Without `patience` it validates
     about 15 times, the last after the last epoch.
     """
@@ -46,14 +50,19 @@ class ParserTrainer(GradientDescentTrainer):
         super().__init__(*args, **kwargs)
         self._dtype = hardware.choose_dtype(precision, self.cuda_device)
         self._validate_every = 1 if patience else max(1, round(epochs / _VALIDATIONS))
-        self._callbacks.append(_ReportValidation(self._serialization_dir))
+        self._callbacks.append(_ReportValidation(kwargs["serialization_dir"]))
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "ParserTrainer":
-        # The epochs must be known before the stock constructor builds the schedule.
+        # The stock constructor builds the schedule, so the number of steps must be settled first.
+        loader = extras["data_loader"]
         if params.get("num_epochs") is None:
-            instances = extras["data_loader"].iter_instances()
-            params["num_epochs"] = automatic_epochs(sum(len(sentence_of(i).words) for i in instances))
+            words = sum(len(sentence_of(instance).words) for instance in loader.iter_instances())
+            params["num_epochs"] = automatic_epochs(words)
+        on_cpu = params.get("cuda_device") == -1 or not torch.cuda.is_available()
+        if params.pop_bool("parallel_batches", False) and on_cpu and not is_distributed():
+            batches = params.pop("num_gradient_accumulation_steps", 1)
+            extras["data_loader"] = StepLoader(loader, batches)
         return super().from_params(params, *args, **extras)
 
     @overrides
@@ -63,11 +72,27 @@ class ParserTrainer(GradientDescentTrainer):
             len(self._validation_data_loader)  # reads it, so that a bad file fails at once
         steps = math.ceil(len(self.data_loader) / self._num_gradient_accumulation_steps)
         self.progress = TrainingProgress(self._num_epochs, self._num_epochs * steps, self._primary)
-        with self.progress.bar:
+        cores = torch.get_num_threads()
+        workers = min(cores, getattr(self.data_loader, "batches", 1))
+        with self.progress.bar, batch_workers(workers, cores // workers) as self._pool:
+            # Threads that this one left spinning would take the workers' cores.
+            torch.set_num_threads(cores // workers)
             return super().train()
 
     @overrides
     def batch_outputs(self, batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:
+        if for_training and isinstance(self.data_loader, StepLoader):
+            loss = set_mean_gradient(
+                self._pool,
+                lambda part: self._forward(part, for_training)["loss"],
+                cast(list[TensorDict], batch["batches"]),
+                [parameter for parameter in self.model.parameters() if parameter.requires_grad],
+                seed=(torch.initial_seed(), self._total_batches_completed),
+            )
+            return {"loss": loss.requires_grad_()}  # leaves the stock backward nothing to do
+        return self._forward(batch, for_training)
+
+    def _forward(self, batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:
         with hardware.autocast(self.cuda_device, self._dtype):
             outputs = super().batch_outputs(batch, for_training)
         if not outputs["loss"].isfinite():

@@ -33,8 +33,10 @@
 
   trainer: {
     type: 'parser',
-    optimizer: { type: 'fused_adamw', lr: 3e-3, betas: [0.9, 0.95], weight_decay: 0.01 },
+    optimizer: { type: 'fused_adamw', lr: 8e-3, betas: [0.9, 0.95], weight_decay: 0.05 },
     learning_rate_scheduler: { type: 'warmup_then_linear' },
+    num_gradient_accumulation_steps: 2,
+    parallel_batches: true,
     grad_norm: 5,
     checkpointer: { keep_most_recent_by_count: 1 },
   },

@@ -1,0 +1,74 @@
+"""Runs SuPar for the benchmark, in the peers' environment."""
+
+import argparse
+import json
+import time
+
+import supar
+
+PARSERS = {"tree": supar.BiaffineDependencyParser}
+
+# SuPar's own recipe and sizes, with words and characters as inputs.
+TRAINING = {
+    "tree": {"lr": 2e-3, "mu": 0.9, "nu": 0.9, "punct": True},
+}
+COMMON = {
+    "encoder": "lstm",
+    "feat": ["char"],
+    "embed": None,
+    "eps": 1e-12,
+    "weight_decay": 0,
+    "decay": 0.75,
+    "decay_steps": 5000,
+    "checkpoint": False,
+    "build": True,
+    "verbose": False,
+}
+
+
+def train(arguments):
+    """Print the seconds of each epoch's training steps, without its evaluation."""
+    settings = COMMON | TRAINING[arguments.task] | {"path": arguments.model}
+    settings |= {"train": arguments.input, "dev": arguments.dev, "test": arguments.dev}
+    parser = PARSERS[arguments.task].build(**settings)
+    train_epoch, seconds = parser._train, []
+
+    def timed(loader):
+        start = time.perf_counter()
+        train_epoch(loader)
+        seconds.append(time.perf_counter() - start)
+
+    parser._train = timed
+    parser.train(
+        epochs=arguments.epochs,
+        buckets=arguments.buckets,
+        batch_size=arguments.batch_size,
+        **settings,
+    )
+    print(json.dumps(seconds))
+
+
+def predict(arguments):
+    # With tree=False SuPar never runs its slow tree decoder, so that a briefly trained model is at
+    # least as fast as a fully trained one would be.
+    PARSERS[arguments.task].load(arguments.model).predict(
+        arguments.input,
+        pred=arguments.output,
+        buckets=arguments.buckets,
+        batch_size=arguments.batch_size,
+        tree=False,
+        verbose=False,
+    )
+
+
+if __name__ == "__main__":
+    command_line = argparse.ArgumentParser(description=__doc__)
+    command_line.add_argument("action", choices=["train", "predict"])
+    for name in ("task", "model", "input"):
+        command_line.add_argument(name)
+    for name in ("--dev", "--output"):
+        command_line.add_argument(name)
+    for name in ("--epochs", "--buckets", "--batch-size"):
+        command_line.add_argument(name, type=int)
+    parsed = command_line.parse_args()
+    {"train": train, "predict": predict}[parsed.action](parsed)

@@ -1,0 +1,74 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from allennlp.commands.train import TrainModel, train_model
+from allennlp.common import Params
+from allennlp.common.util import prepare_environment
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "fixtures"
+CASES = FIXTURES / "cases"
+TRAIN, DEV, TEST = (FIXTURES / "tree" / f"{name}.conllu" for name in ("train", "dev", "test"))
+DATA = ROOT / os.environ.get("IRE2F_DATA", "../shared/data")
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no corpora: set IRE2F_DATA")
+
+
+def run(program, *arguments, stdin=b"", env=None, cwd=ROOT, bin_folder=None, check=True):
+    """Run an installed command, and return it with its output as text."""
+    command = [Path(bin_folder or Path(sys.executable).parent) / program, *map(str, arguments)]
+    env = os.environ | {name: str(value) for name, value in (env or {}).items()}
+    done = subprocess.run(command, input=stdin, capture_output=True, env=env, cwd=cwd)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def error_of(program, *arguments, **options):
+    """The last line of a command that must fail, with no traceback."""
+    done = run(program, *arguments, check=False, **options)
+    assert done.returncode == 1 and "Traceback" not in done.stderr + done.stdout, done.stderr
+    return done.stderr.splitlines()[-1]
+
+
+def demo_config(overrides=None):
+    paths = {"train_data_path": str(TRAIN), "validation_data_path": str(DEV)}
+    return Params.from_file(ROOT / "training_config/demo.jsonnet", paths | (overrides or {}))
+
+
+def train(folder, overrides=None, config=None, **options):
+    """Train in this process, and return the model and its metrics."""
+    model = train_model(config or demo_config(overrides), folder, **options)
+    return model, json.loads((folder / "metrics.json").read_text())
+
+
+def build_trainer(folder, config):
+    config.pop("evaluation")
+    prepare_environment(config)
+    return TrainModel.from_params(config, serialization_dir=str(folder), local_rank=0).trainer
+
+
+def parse_of(sentence):
+    """A sentence's edges without their probabilities."""
+    return [edge[:3] for edge in sentence.edges]
+
+
+def is_tree(heads):
+    """Whether heads, listed from word 1, make a tree with one root."""
+
+    def reaches_root(word):
+        for _ in heads:
+            word = heads[word - 1]
+            if word == 0:
+                return True
+        return False
+
+    return list(heads).count(0) == 1 and all(map(reaches_root, range(1, len(heads) + 1)))
+
+
+def row(word_id, form, head="_", label="_"):
+    return f"{word_id}\t{form}\t_\t_\t_\t_\t{head}\t{label}\t_\t_\n"

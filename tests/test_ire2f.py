@@ -1,0 +1,114 @@
+from itertools import product
+
+import pytest
+import torch
+from allennlp.data import Vocabulary
+
+from ire2f_allennlp.modules.draft import Context, Edges
+from ire2f_allennlp.modules.scorer import BiaffineScorer
+from ire2f_allennlp.refiners.ire2f import Ire2f, likely_edges
+from ire2f_allennlp.structures.tree import Tree
+
+WIDTH, LABELS, LENGTHS = 6, 3, [4, 2]
+ABLATIONS = ["shortcut", "relation_attention", "feedforward", "residual"]
+
+
+def randomized(module):
+    for parameter in module.parameters():
+        torch.nn.init.normal_(parameter, std=0.4)
+    return module.eval()
+
+
+def first_draft(structure_class=Tree):
+    torch.manual_seed(0)
+    structure = structure_class(Vocabulary(tokens_to_add={"edge_labels": ["a", "b", "c"]}))
+    mask = torch.arange(max(LENGTHS) + 1) <= torch.tensor(LENGTHS)[:, None]
+    encoded = torch.randn(*mask.shape, WIDTH, requires_grad=True)
+    context = Context(encoded[:, 1:], encoded, mask, structure.allowed_edges(mask))
+    return randomized(BiaffineScorer(WIDTH, LABELS, 5, 4))(context), context, structure
+
+
+def scores_by_pair(draft, context, row):
+    """{(head, dependent): score} for edges, and for their labels."""
+    nodes = context.mask.size(1)
+    edges, labels = {}, {}
+    for j, i in context.allowed[row].nonzero().tolist():
+        edges[i, j] = draft.edge_scores[row, j, i]
+        labels[i, j] = draft.score_labels(Edges.between(torch.tensor([row]), j, i, nodes))[0]
+    return edges, labels
+
+
+def by_the_equations(refiner, encoded, edges, labels, removed):
+    h, d = (list(role) for role in refiner.roles(encoded).chunk(2, -1))
+    for _ in range(refiner.iterations):
+        from_heads = [torch.zeros_like(vector) for vector in h]
+        from_dependents = [torch.zeros_like(vector) for vector in h]
+        for i, j in edges:
+            p_edge = edges[i, j].exp() / sum(s.exp() for (_, w), s in edges.items() if w == j)
+            relation = p_edge
+            if removed != "relation_attention":
+                p_label = labels[i, j].softmax(0)
+                table = refiner.relations.weight.T
+                relation = sum(p_edge * p_label[k] * table[k] for k in range(LABELS))
+            from_heads[j] = from_heads[j] + relation * h[i]
+            from_dependents[i] = from_dependents[i] + relation * d[j]
+        carry = removed != "residual"
+        for w in range(len(h)):
+            h[w] = carry * h[w] + refiner.update_heads(from_dependents[w][None])[0]
+            d[w] = carry * d[w] + refiner.update_dependents(from_heads[w][None])[0]
+        carry = removed != "shortcut"
+        query, label = refiner.edges.query, refiner.labels.linear
+        edges = {
+            (i, j): carry * s + h[i] @ query.weight @ d[j] + h[i] @ query.bias
+            for (i, j), s in edges.items()
+        }
+        labels = {
+            (i, j): carry * s + label.weight @ (h[i] * d[j]) + label.bias
+            for (i, j), s in labels.items()
+        }
+        yield edges, labels
+
+
+@pytest.mark.parametrize("removed", [None, *ABLATIONS])
+def test_sparse_form_with_every_edge_equals_the_equations(removed):
+    draft, context, structure = first_draft()
+    settings = {name: name != removed for name in ABLATIONS}
+    refiner = randomized(Ire2f(WIDTH, LABELS, 3, 4, candidates=9, min_probability=0, **settings))
+    drafts = list(refiner(draft, context, structure))
+    assert len(drafts) == 3
+    found, expected = [], []
+    for row in range(len(LENGTHS)):
+        start = scores_by_pair(draft, context, row)
+        loops = by_the_equations(refiner, context.encoded[row], *start, removed)
+        for refined, tables in zip(drafts, loops, strict=True):
+            for ours, theirs in zip(scores_by_pair(refined, context, row), tables, strict=True):
+                found += [ours[pair].flatten() for pair in theirs]
+                expected += [theirs[pair].flatten() for pair in theirs]
+    found, expected = torch.cat(found), torch.cat(expected)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+    inputs = [context.encoded, *refiner.parameters()]
+    gradients = [torch.autograd.grad(s.sum(), inputs, retain_graph=True) for s in (found, expected)]
+    torch.testing.assert_close(*gradients, atol=1e-2, rtol=1e-3)
+
+
+def test_each_ablation_but_the_sums_removes_weights():
+    def size(**settings):
+        return sum(p.numel() for p in Ire2f(WIDTH, LABELS, **settings).parameters())
+
+    assert size(relation_attention=False) < size() == size(shortcut=False) == size(residual=False)
+    assert size(feedforward=False) < size()
+
+
+def test_an_untrained_refiner_changes_nothing():
+    draft, context, structure = first_draft()
+    *_, last = Ire2f(WIDTH, LABELS)(draft, context, structure)
+    edges = Edges.where(context.allowed)
+    assert torch.equal(last.edge_scores, draft.edge_scores)
+    assert torch.equal(last.score_labels(edges), draft.score_labels(edges))
+
+
+def test_kept_edges_are_the_best_few_and_all_the_likely_ones():
+    rows = [[0.5, 0.3, 0.15, 0.05], [0.995, 0.005, 0, 0], [0.9, 0.8, 0.7, 0.1], [0, 0, 0, 0]]
+    kept = likely_edges(torch.tensor([rows]), candidates=2, min_probability=0.01)
+    pairs = list(zip(kept.dependents.tolist(), kept.heads.tolist(), strict=True))
+    assert pairs == [(0, 0), (0, 1), (1, 0), *product([2], [0, 1, 2])]

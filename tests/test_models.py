@@ -1,0 +1,117 @@
+"""What every registered model must do."""
+
+import pytest
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.params import parse_overrides
+from allennlp.models import Model, load_archive
+
+import ire2f_allennlp.plugin  # noqa: F401
+from ire2f_allennlp import Parser
+from ire2f_allennlp.formats.conllu import Conllu
+from ire2f_allennlp.modules.draft import Edges
+from tests.helpers import ROOT, TRAIN, build_trainer, demo_config, parse_of, train
+
+NAMES = [
+    name
+    for name in Model.list_available()
+    if Model.resolve_class_name(name)[0].__module__.startswith("ire2f_allennlp")
+]
+ALL_INPUTS = f"""
+local inputs = import '{ROOT}/training_config/lib/inputs.libsonnet';
+local all = {{
+  words: inputs.words(8), lemmas: inputs.lemmas(8), tags: inputs.tags('xpos', 8),
+  cnn: inputs.character_cnn(8), lstm: inputs.character_bilstm(8),
+}};
+{{
+  'dataset_reader.token_indexers': std.mapWithKey(function(_, input) input.indexer, all),
+  'model.embedder.token_embedders': std.mapWithKey(function(_, input) input.embedder, all),
+  'model.scorer': {{ edge_dim: 8, label_dim: 4, max_distance: 3 }},
+  'model.encoder': {{ type: 'fused_bilstm', hidden_size: 8, num_layers: 2, residual: true }},
+}}
+"""
+
+
+def test_the_public_names_are_registered():
+    assert sorted(NAMES) == ["biaf", "biaf_ire2f"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_overfits_then_saves_and_loads(tmp_path, name):
+    settings = {"model.type": name, "model.refiners": [], "validation_data_path": str(TRAIN)}
+    model, metrics = train(tmp_path, settings | {"trainer.num_epochs": 60})
+    assert metrics["best_validation_LAS"] == 1
+    loaded = load_archive(tmp_path / "model.tar.gz")
+    torch.testing.assert_close(loaded.model.state_dict(), model.state_dict(), rtol=0, atol=0)
+    gold = list(Conllu().read(TRAIN))
+    parsed = Parser(loaded.model, loaded.dataset_reader).parse(s.words for s in gold)
+    assert list(map(parse_of, parsed)) == list(map(parse_of, gold))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_parameter_gets_a_gradient(tmp_path, name):
+    settings = {"model.type": name, "model.refiners": [], "trainer.num_epochs": 1}
+    trainer = build_trainer(tmp_path, demo_config(parse_overrides(ALL_INPUTS) | settings))
+    trainer.train()
+    trainer.model.zero_grad()
+    trainer.model.train()(**next(iter(trainer._validation_data_loader)))["loss"].backward()
+    parameters = dict(trainer.model.named_parameters())
+    assert [k for k, p in parameters.items() if p.grad is None or not p.grad.any()] == []
+    assert any(k.startswith("refiners") for k in parameters) == (name != "biaf")
+
+
+def test_the_loss_is_summed_over_iterations(parser):
+    model, sentences = parser.model, list(Conllu().read(TRAIN))[:3]
+    batch = parser.reader.builder.build(sentences, model.vocab, gold=True)
+    context = model._encode(batch)
+    drafts = list(model._drafts(context))
+    assert len(drafts) == 1 + model.refiners[0].iterations
+    tagger, total = model.taggers["upos"], 0
+    for row, sentence in enumerate(sentences):
+        for (head, word, label, _), tag in zip(
+            sentence.edges, sentence.column("upos"), strict=True
+        ):
+            edge = Edges.between(torch.tensor([row]), word, head, context.mask.size(1))
+            label_id = model.structure.labels.index(label)
+            for draft in drafts:
+                total -= draft.edge_scores[row, word].log_softmax(0)[head]
+                total -= draft.score_labels(edge)[0].log_softmax(0)[label_id]
+            tag_scores = tagger.output(context.encoded[row])[word]
+            total -= tag_scores.log_softmax(0)[list(tagger.tags).index(tag)]
+    words = sum(len(sentence.words) for sentence in sentences)
+    torch.testing.assert_close(model(batch)["loss"], total / words)
+
+
+def test_stock_components_fit(tmp_path):
+    characters = {
+        "type": "character_encoding",
+        "embedding": {"embedding_dim": 8, "vocab_namespace": "token_characters"},
+        "encoder": {"type": "cnn", "embedding_dim": 8, "num_filters": 8, "ngram_filter_sizes": [2]},
+    }
+    stock = {
+        "dataset_reader.token_indexers": {
+            "words": {"type": "single_id"},
+            "characters": {"type": "characters", "min_padding_length": 2},
+        },
+        "vocabulary": {},
+        "model.embedder.token_embedders": {
+            "words": {"type": "embedding", "embedding_dim": 16},
+            "characters": characters,
+        },
+        "model.encoder": {"type": "lstm", "hidden_size": 16, "bidirectional": True},
+        "data_loader": {"batch_size": 8, "shuffle": True},
+        "validation_data_loader": {"batch_size": 8},
+        "trainer": {"optimizer": {"type": "adam", "lr": 0.02}, "num_epochs": 12},
+    }
+    _, metrics = train(tmp_path, stock)
+    assert metrics["best_validation_LAS"] > 0.8
+    (sentence,) = Parser.load(tmp_path).parse([["The", "cat", "slept", "."]])
+    assert sentence.edges[0][:3] == (2, 1, "det")
+
+
+@pytest.mark.parametrize(
+    "key", ["model.dropuot", "model.scorer.edge_dims", "model.refiners.0.iters", "trainer.epochs"]
+)
+def test_an_unknown_key_is_an_error(tmp_path, key):
+    with pytest.raises(ConfigurationError, match=key.split(".")[-1]):
+        build_trainer(tmp_path, demo_config({key: 1}))

@@ -1,0 +1,83 @@
+import pytest
+import torch
+from allennlp.common import Params
+from allennlp.errors import UserError
+
+from ire2f_allennlp import InputError, Parser
+from ire2f_allennlp.formats.conllu import Conllu
+from ire2f_allennlp.training.parallel import StepLoader
+from tests.helpers import CASES, DEV, ROOT, TRAIN, build_trainer, demo_config, row, train
+
+CONFIGS = sorted((ROOT / "training_config").glob("tree/*.jsonnet"))
+
+
+@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
+def test_shipped_configs_train(tmp_path, path):
+    files = {"TRAIN_PATH": str(DEV), "DEV_PATH": str(DEV)}
+    _, metrics = train(tmp_path, config=Params.from_file(path, {"trainer.num_epochs": 2}, files))
+    assert metrics["validation_LAS"] > 0
+
+
+def test_the_schedule_follows_the_corpus(tmp_path):
+    (tmp_path / "big").write_bytes(100 * TRAIN.read_bytes())
+    small, big = (
+        build_trainer(tmp_path, demo_config({"trainer.num_epochs": None, "train_data_path": path}))
+        for path in (str(TRAIN), str(tmp_path / "big"))
+    )
+    assert small._num_epochs > 2 * big._num_epochs
+    assert 500 < small._num_epochs * len(small.data_loader) < big._num_epochs * len(big.data_loader)
+
+
+def test_the_vocabulary_comes_from_training_data_alone(tmp_path):
+    (tmp_path / "dev").write_text(3 * (row(1, "zebra", 0, "novel") + "\n"))
+    settings = {"validation_data_path": str(tmp_path / "dev"), "trainer.num_epochs": 1}
+    model, metrics = train(tmp_path / "run", settings)
+    assert "zebra" not in model.vocab.get_token_to_index_vocabulary("words")
+    assert (metrics["validation_UAS"], metrics["validation_LAS"]) == (1, 0)
+
+
+def test_a_treebank_without_tags_trains_without_a_tagger(tmp_path):
+    sentences = list(Conllu().read(TRAIN))
+    for sentence in sentences:
+        sentence.columns = {}
+    text = (
+        "".join(map(Conllu().render, sentences)) + (CASES / "partly-annotated.conllu").read_text()
+    )
+    (tmp_path / "bare").write_text(text)
+    train(tmp_path / "run", {"train_data_path": str(tmp_path / "bare"), "trainer.num_epochs": 2})
+    (parsed,) = Parser.load(tmp_path / "run").parse([["Hello"]])
+    assert parsed.column("upos") == ["_"] and parsed.edges[0].label == "root"
+
+
+@pytest.mark.parametrize("key", ["train_data_path", "validation_data_path"])
+def test_bad_data_stops_training_before_its_first_step(tmp_path, key):
+    with pytest.raises(InputError, match=r"cycle.conllu:\d: HEAD makes a cycle"):
+        train(tmp_path, {key: str(CASES / "cycle.conllu")})
+    assert not list(tmp_path.glob("*.th"))
+
+
+def test_a_loss_that_is_not_finite_stops_training(tmp_path):
+    with pytest.raises(UserError, match=r"the loss is (nan|inf)"):
+        train(tmp_path, {"trainer.optimizer.lr": 1e20})
+
+
+def test_parallel_batches_give_the_gradient_of_accumulation(tmp_path):
+    optimizer = {"type": "sgd", "lr": 0.5}
+    plain = {"trainer.precision": "fp32", "trainer.num_epochs": 1, "trainer.optimizer": optimizer}
+    weights = []
+    for parallel in (True, False):
+        config = demo_config(plain | {"trainer.parallel_batches": parallel})
+        trainer = build_trainer(tmp_path / str(parallel), config)
+        assert isinstance(trainer.data_loader, StepLoader) == parallel
+        for module in trainer.model.modules():
+            if hasattr(module, "threshold"):
+                module.threshold = 0
+        trainer.train()
+        weights.append(trainer.model.state_dict())
+    assert weights[0]["scorer.edges.query.weight"].any()
+    torch.testing.assert_close(*weights, atol=1e-4, rtol=1e-3)
+
+
+def test_a_second_run_gives_the_same_weights(tmp_path):
+    first, second = (train(tmp_path / name, {"trainer.num_epochs": 3})[0] for name in "ab")
+    torch.testing.assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
