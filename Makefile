@@ -3,12 +3,18 @@ BIN := .venv/bin
 
 .PHONY: demo test bench
 
+# $(call demo,config,test file,folder)
+define demo
+	$(BIN)/allennlp train training_config/$(1) --force -s $(3)
+	$(BIN)/allennlp evaluate $(3)/model.tar.gz $(2)
+	$(BIN)/allennlp predict $(3)/model.tar.gz $(2) --use-dataset-reader --output-file $(3)/$(notdir $(2))
+endef
+
 demo: .venv/installed
-	$(BIN)/allennlp train training_config/demo.jsonnet --force -s runs/demo
-	$(BIN)/allennlp evaluate runs/demo/model.tar.gz fixtures/tree/test.conllu
-	$(BIN)/allennlp predict runs/demo/model.tar.gz fixtures/tree/test.conllu \
-		--use-dataset-reader --output-file runs/demo/test.conllu
-	@sed '/^$$/q' runs/demo/test.conllu
+	$(call demo,demo.jsonnet,fixtures/tree/test.conllu,runs/demo)
+	$(call demo,sdp/demo.jsonnet,fixtures/sdp/test.sdp,runs/demo-sdp)
+	$(call demo,srl/demo.jsonnet,fixtures/srl/test.conll09,runs/demo-srl)
+	@for parsed in runs/demo*/test.*; do echo; echo "$$parsed"; sed '/^$$/q' "$$parsed"; done
 
 test: .venv/installed
 	$(BIN)/ruff check .

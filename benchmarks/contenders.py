@@ -9,12 +9,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from ire2f_allennlp import Edge, Sentence
+from ire2f_allennlp.formats.conll09 import Conll09
+from ire2f_allennlp.formats.conllu import Conllu
+from ire2f_allennlp.formats.sdp import Sdp
+
+FORMATS = {"tree": Conllu(), "sdp": Sdp(), "srl": Conll09()}
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 
 
 def timed(command, environment):
     """The seconds that a command takes, and what it prints."""
+    environment = {name: str(value) for name, value in environment.items()}
     start = time.perf_counter()
     done = subprocess.run(
         list(map(str, command)), env=os.environ | environment, capture_output=True, text=True
@@ -28,34 +35,47 @@ def timed(command, environment):
 class Ours:
     config: str
     folder: Path
+    interfaces: tuple[str, ...] = ("ire2f parse", "allennlp predict")
 
-    def train(self, train, dev, epochs):
+    @property
+    def name(self):
+        return self.config
+
+    def prepare(self, sentences, name):
+        """Write sentences in the format that this parser reads."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        render = FORMATS[self.config.split("/")[0]].render
+        path.write_text("".join(map(render, sentences)), encoding="utf-8")
+        return path
+
+    def train(self, train, dev, epochs=None):
         """The seconds of each epoch, with its validation and checkpoint."""
-        config = ROOT / "training_config" / f"{self.config}.jsonnet"
+        config, run = ROOT / "training_config" / f"{self.config}.jsonnet", self.folder / "run"
         overrides = json.dumps({"trainer.num_epochs": epochs})
-        command = [BIN / "allennlp", "train", config, "-f", "-s", self.folder, "-o", overrides]
-        timed(command, {"TRAIN_PATH": str(train), "DEV_PATH": str(dev)})
+        paths = {"TRAIN_PATH": self.prepare(train, "train"), "DEV_PATH": self.prepare(dev, "dev")}
+        timed([BIN / "allennlp", "train", config, "-f", "-s", run, "-o", overrides], paths)
         elapsed = [0.0]
-        for epoch in range(epochs):
-            metrics = json.loads((self.folder / f"metrics_epoch_{epoch}.json").read_text())
+        for epoch in range(json.loads((run / "metrics.json").read_text())["epoch"] + 1):
+            metrics = json.loads((run / f"metrics_epoch_{epoch}.json").read_text())
             hours, minutes, seconds = map(float, metrics["training_duration"].split(":"))
             elapsed.append(3600 * hours + 60 * minutes + seconds)
         return [end - start for start, end in pairwise(elapsed)]
 
-    def interfaces(self):
-        """For each command, a function from an input file to the seconds of parsing it."""
-        model, out = self.folder / "model.tar.gz", self.folder / "parsed"
+    def parse(self, interface, path):
+        """The seconds of parsing a file into the file "parsed"."""
+        model, out = self.folder / "run/model.tar.gz", self.folder / "parsed"
         commands = {
-            "ire2f parse": [BIN / "ire2f", "parse", "-m", model, "-o", out],
+            "ire2f parse": [BIN / "ire2f", "parse", "-m", model, "-o", out, path],
             "allennlp predict": [
-                *(BIN / "allennlp", "predict", model),
+                *(BIN / "allennlp", "predict", model, path),
                 *("--use-dataset-reader", "--output-file", out),
             ],
         }
-        return {
-            f"{self.config}, {name}": lambda path, command=command: timed([*command, path], {})[0]
-            for name, command in commands.items()
-        }
+        return timed(commands[interface], {})[0]
+
+    def parsed_graphs(self):
+        return FORMATS["sdp"].read(self.folder / "parsed")
 
 
 @dataclass
@@ -67,13 +87,33 @@ class Supar:
     training: tuple[int, int]
     prediction: tuple[int, int]
 
-    def train(self, train, dev, epochs):
-        _, printed = self._run("train", train, self.training, "--dev", dev, "--epochs", epochs)
+    name = "SuPar"
+    interfaces = ("predict",)
+
+    def prepare(self, sentences, name):
+        """Write sentences as CoNLL-U, where SuPar expects a graph in the DEPS column."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if self.task == "sdp":
+            sentences = map(_with_graph_in_deps, sentences)
+        path.write_text("".join(map(FORMATS["tree"].render, sentences)), encoding="utf-8")
+        return path
+
+    def train(self, train, dev, epochs=10_000, seconds="inf"):
+        options = ("--dev", self.prepare(dev, "dev"), "--epochs", epochs, "--seconds", seconds)
+        _, printed = self._run("train", self.prepare(train, "train"), self.training, *options)
         return json.loads(printed.splitlines()[-1])
 
-    def interfaces(self):
-        output = ("--output", self.folder / "parsed")
-        return {"SuPar": lambda path: self._run("predict", path, self.prediction, *output)[0]}
+    def parse(self, interface, path):
+        return self._run(interface, path, self.prediction, "--output", self.folder / "parsed")[0]
+
+    def parsed_graphs(self):
+        for sentence in FORMATS["tree"].read(self.folder / "parsed", annotated=False):
+            for word, cell in enumerate(sentence.column("deps"), 1):
+                for pair in cell.split("|") if cell != "_" else ():
+                    head, label = pair.split(":", 1)
+                    sentence.edges.append(Edge(int(head), word, label))
+            yield sentence
 
     def _run(self, action, path, batching, *options):
         script = Path(__file__).with_name("supar_peer.py")
@@ -82,9 +122,16 @@ class Supar:
         # SuPar gets the allocator settings that this project makes for itself.
         environment = {
             "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
-            "MALLOC_MMAP_THRESHOLD_": str(1 << 28),
-            "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
-            "MALLOC_TOP_PAD_": str(1 << 26),
+            "MALLOC_MMAP_THRESHOLD_": 1 << 28,
+            "MALLOC_TRIM_THRESHOLD_": 1 << 30,
+            "MALLOC_TOP_PAD_": 1 << 26,
             "PYTHONUTF8": "1",
         }
         return timed(command, environment)
+
+
+def _with_graph_in_deps(sentence):
+    cells = [[] for _ in sentence.words]
+    for head, word, label, _ in sentence.edges:
+        cells[word - 1].append(f"{head}:{label}")
+    return Sentence(sentence.words, columns={"deps": ["|".join(cell) or "_" for cell in cells]})

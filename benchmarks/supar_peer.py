@@ -1,16 +1,19 @@
 """Runs SuPar for the benchmark, in the peers' environment."""
 
 import argparse
+import contextlib
 import json
 import time
 
 import supar
 
-PARSERS = {"tree": supar.BiaffineDependencyParser}
+PARSERS = {"tree": supar.BiaffineDependencyParser, "sdp": supar.BiaffineSemanticDependencyParser}
 
 # SuPar's own recipe and sizes, with words and characters as inputs.
 TRAINING = {
     "tree": {"lr": 2e-3, "mu": 0.9, "nu": 0.9, "punct": True},
+    # Its SDP recipe is for a corpus twenty times larger, and would hardly start to learn here.
+    "sdp": {"lr": 2e-3, "mu": 0.9, "nu": 0.95, "min_freq": 2},
 }
 COMMON = {
     "encoder": "lstm",
@@ -31,20 +34,20 @@ def train(arguments):
     settings = COMMON | TRAINING[arguments.task] | {"path": arguments.model}
     settings |= {"train": arguments.input, "dev": arguments.dev, "test": arguments.dev}
     parser = PARSERS[arguments.task].build(**settings)
+    parser.save(arguments.model)  # SuPar saves only once its dev score is above zero
     train_epoch, seconds = parser._train, []
 
     def timed(loader):
+        if sum(seconds) >= arguments.seconds:
+            raise TimeoutError
         start = time.perf_counter()
         train_epoch(loader)
         seconds.append(time.perf_counter() - start)
 
     parser._train = timed
-    parser.train(
-        epochs=arguments.epochs,
-        buckets=arguments.buckets,
-        batch_size=arguments.batch_size,
-        **settings,
-    )
+    batching = {"buckets": arguments.buckets, "batch_size": arguments.batch_size}
+    with contextlib.suppress(TimeoutError):
+        parser.train(epochs=arguments.epochs, **batching, **settings)
     print(json.dumps(seconds))
 
 
@@ -70,5 +73,6 @@ if __name__ == "__main__":
         command_line.add_argument(name)
     for name in ("--epochs", "--buckets", "--batch-size"):
         command_line.add_argument(name, type=int)
+    command_line.add_argument("--seconds", type=float, default=float("inf"))
     parsed = command_line.parse_args()
     {"train": train, "predict": predict}[parsed.action](parsed)

@@ -9,6 +9,7 @@ import ire2f_allennlp.inference.predictor
 import ire2f_allennlp.models.named
 import ire2f_allennlp.modules.bilstm
 import ire2f_allennlp.modules.embedders
+import ire2f_allennlp.structures.propositions
 import ire2f_allennlp.structures.tree
 import ire2f_allennlp.training.evaluator
 import ire2f_allennlp.training.optimization

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from allennlp.errors import UserError
 
 BLANK = "_"
+PREDICATE = "Y"  # in the column "predicate"
+TOP = "TOP"  # the label of the edge from ROOT to a top of a semantic graph
 MAX_WORDS = 4000  # edge scores take memory in the square of this
 TOO_LONG = f"a sentence may have at most {MAX_WORDS} words"
 
@@ -38,6 +40,8 @@ class Sentence:
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Comments, ranges and empty nodes, each with the number of words that stand before it.
     other_lines: Sequence[tuple[int, str]] = field(default=(), repr=False)
+    # The variant of its format that the sentence came in, where there is more than one.
+    layout: str = field(default="", repr=False)
     source: str = field(default="", repr=False, compare=False)
     line: int = field(default=0, repr=False, compare=False)
 
@@ -65,6 +69,13 @@ class Sentence:
         if name == "form":
             return self.words
         return self.columns.get(name) or [BLANK] * len(self.words)
+
+    def predicates(self) -> list[int]:
+        """The words that are marked as predicates or that head an edge, in order."""
+        marked = (
+            word for word, flag in enumerate(self.column("predicate"), 1) if flag == PREDICATE
+        )
+        return sorted({*marked, *(edge.head for edge in self.edges)} - {0})
 
     def line_of(self, word: int) -> int:
         """The line of `word`, counted from 1, in the file that the sentence came from."""

@@ -1,5 +1,6 @@
 import logging
 import sys
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -20,12 +21,28 @@ def _restore_logging(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def archive(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    train(folder)
-    return folder / "model.tar.gz"
+def archive_of(tmp_path_factory):
+    """Gives each task's demo model, trained once."""
+
+    @cache
+    def archive_of(task):
+        folder = tmp_path_factory.mktemp(task)
+        train(folder, task=task)
+        return folder / "model.tar.gz"
+
+    return archive_of
 
 
 @pytest.fixture(scope="session")
-def parser(archive):
-    return Parser.load(archive, precision="fp32", device="cpu")
+def parser_of(archive_of):
+    return cache(lambda task: Parser.load(archive_of(task), precision="fp32", device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def archive(archive_of):
+    return archive_of("tree")
+
+
+@pytest.fixture(scope="session")
+def parser(parser_of):
+    return parser_of("tree")

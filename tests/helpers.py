@@ -15,6 +15,9 @@ CASES = FIXTURES / "cases"
 TRAIN, DEV, TEST = (FIXTURES / "tree" / f"{name}.conllu" for name in ("train", "dev", "test"))
 DATA = ROOT / os.environ.get("IRE2F_DATA", "../shared/data")
 
+METRICS = {"tree": "LAS", "sdp": "LF", "srl": "semantic_F1"}
+TASKS = list(METRICS)
+
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no corpora: set IRE2F_DATA")
 
 
@@ -35,14 +38,23 @@ def error_of(program, *arguments, **options):
     return done.stderr.splitlines()[-1]
 
 
-def demo_config(overrides=None):
-    paths = {"train_data_path": str(TRAIN), "validation_data_path": str(DEV)}
-    return Params.from_file(ROOT / "training_config/demo.jsonnet", paths | (overrides or {}))
+def fixture(task, split):
+    (path,) = (FIXTURES / task).glob(f"{split}.*")
+    return path
 
 
-def train(folder, overrides=None, config=None, **options):
+def demo_config(overrides=None, task="tree"):
+    paths = {
+        "train_data_path": str(fixture(task, "train")),
+        "validation_data_path": str(fixture(task, "dev")),
+    }
+    folder = ROOT / "training_config" / ("" if task == "tree" else task)
+    return Params.from_file(folder / "demo.jsonnet", paths | (overrides or {}))
+
+
+def train(folder, overrides=None, config=None, task="tree", **options):
     """Train in this process, and return the model and its metrics."""
-    model = train_model(config or demo_config(overrides), folder, **options)
+    model = train_model(config or demo_config(overrides, task), folder, **options)
     return model, json.loads((folder / "metrics.json").read_text())
 
 

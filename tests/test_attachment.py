@@ -68,3 +68,23 @@ def test_scoring_imports_no_torch():
     done = run("ire2f", "score", DEV, DEV, env={"PYTHONPROFILEIMPORTTIME": 1})
     assert done.stdout.split()[:4] == ["UAS", "100.00", "LAS", "100.00"]
     assert "scoring.attachment" in done.stderr and "torch" not in done.stderr
+
+
+def test_the_ptb_convention_compares_full_labels_and_skips_punctuation(tmp_path, capsys):
+    stop = "3\t.\t_\t_\t.\t_\t{}\tpunct\t_\t_\n"
+    for name, label, head in [("gold", "obl:tmod", 1), ("system", "obl", 2)]:
+        text = row(1, "Go", 0, "root") + row(2, "today", 1, label) + stop.format(head)
+        (tmp_path / name).write_text(text)
+    for convention, expected in [("conll18", (2 / 3, 2 / 3)), ("ptb", (1, 1 / 2))]:
+        main(
+            [
+                "score",
+                f"{tmp_path}/gold",
+                f"{tmp_path}/system",
+                "--json",
+                "--convention",
+                convention,
+            ]
+        )
+        metrics = json.loads(capsys.readouterr().out)
+        assert (metrics["UAS"], metrics["LAS"]) == expected

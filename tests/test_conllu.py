@@ -66,7 +66,7 @@ GOOD = "# a comment\n" + row(1, "Hi", 0, "root")
     [
         (GOOD + "2\tthere\t_\n", ":3: expected 10 tab-separated columns, found 3"),
         (GOOD + row(2, "a").replace("\t", " "), ":3: .*spaces in place of tabs"),
-        (GOOD + row(2, ""), ":3: the FORM column is empty"),
+        (GOOD + row(2, ""), ":3: column 2 is empty"),
         (GOOD + row(3, "a"), ":3: expected ID 2, found '3'"),
         (GOOD + row(1, "a"), ":3: .*blank line between two sentences"),
         (GOOD + row("2-3", "ab") + row(2, "a", 7), ":4: HEAD must be a number from 0 to 2"),

@@ -7,6 +7,7 @@ from allennlp.data import Vocabulary
 from ire2f_allennlp.modules.draft import Context, Edges
 from ire2f_allennlp.modules.scorer import BiaffineScorer
 from ire2f_allennlp.refiners.ire2f import Ire2f, likely_edges
+from ire2f_allennlp.structures.graph import PRIOR, Graph
 from ire2f_allennlp.structures.tree import Tree
 
 WIDTH, LABELS, LENGTHS = 6, 3, [4, 2]
@@ -24,7 +25,7 @@ def first_draft(structure_class=Tree):
     structure = structure_class(Vocabulary(tokens_to_add={"edge_labels": ["a", "b", "c"]}))
     mask = torch.arange(max(LENGTHS) + 1) <= torch.tensor(LENGTHS)[:, None]
     encoded = torch.randn(*mask.shape, WIDTH, requires_grad=True)
-    context = Context(encoded[:, 1:], encoded, mask, structure.allowed_edges(mask))
+    context = Context(encoded[:, 1:], encoded, mask, structure.allowed_edges(mask, []))
     return randomized(BiaffineScorer(WIDTH, LABELS, 5, 4))(context), context, structure
 
 
@@ -38,13 +39,15 @@ def scores_by_pair(draft, context, row):
     return edges, labels
 
 
-def by_the_equations(refiner, encoded, edges, labels, removed):
+def by_the_equations(refiner, encoded, edges, labels, removed, structure_class):
     h, d = (list(role) for role in refiner.roles(encoded).chunk(2, -1))
     for _ in range(refiner.iterations):
         from_heads = [torch.zeros_like(vector) for vector in h]
         from_dependents = [torch.zeros_like(vector) for vector in h]
         for i, j in edges:
             p_edge = edges[i, j].exp() / sum(s.exp() for (_, w), s in edges.items() if w == j)
+            if structure_class is Graph:
+                p_edge = 1 / (1 + (-edges[i, j] - PRIOR).exp())
             relation = p_edge
             if removed != "relation_attention":
                 p_label = labels[i, j].softmax(0)
@@ -69,9 +72,10 @@ def by_the_equations(refiner, encoded, edges, labels, removed):
         yield edges, labels
 
 
+@pytest.mark.parametrize("structure_class", [Tree, Graph])
 @pytest.mark.parametrize("removed", [None, *ABLATIONS])
-def test_sparse_form_with_every_edge_equals_the_equations(removed):
-    draft, context, structure = first_draft()
+def test_sparse_form_with_every_edge_equals_the_equations(removed, structure_class):
+    draft, context, structure = first_draft(structure_class)
     settings = {name: name != removed for name in ABLATIONS}
     refiner = randomized(Ire2f(WIDTH, LABELS, 3, 4, candidates=9, min_probability=0, **settings))
     drafts = list(refiner(draft, context, structure))
@@ -79,7 +83,7 @@ def test_sparse_form_with_every_edge_equals_the_equations(removed):
     found, expected = [], []
     for row in range(len(LENGTHS)):
         start = scores_by_pair(draft, context, row)
-        loops = by_the_equations(refiner, context.encoded[row], *start, removed)
+        loops = by_the_equations(refiner, context.encoded[row], *start, removed, structure_class)
         for refined, tables in zip(drafts, loops, strict=True):
             for ours, theirs in zip(scores_by_pair(refined, context, row), tables, strict=True):
                 found += [ours[pair].flatten() for pair in theirs]
@@ -112,3 +116,14 @@ def test_kept_edges_are_the_best_few_and_all_the_likely_ones():
     kept = likely_edges(torch.tensor([rows]), candidates=2, min_probability=0.01)
     pairs = list(zip(kept.dependents.tolist(), kept.heads.tolist(), strict=True))
     assert pairs == [(0, 0), (0, 1), (1, 0), *product([2], [0, 1, 2])]
+
+
+def test_the_graph_loss_is_binary_cross_entropy_over_allowed_pairs():
+    draft, context, structure = first_draft(Graph)
+    gold = [(0, 1, 0), (0, 1, 3), (1, 2, 1), (1, 2, 2)]  # the self-loop is not allowed
+    expected = 0
+    for cell in map(tuple, context.allowed.nonzero().tolist()):
+        probability = (draft.edge_scores[cell] + PRIOR).sigmoid()
+        expected -= (probability if cell in gold else 1 - probability).log()
+    edges = Edges.between(*torch.tensor(gold).T, context.mask.size(1))
+    torch.testing.assert_close(structure.edge_loss(draft.edge_scores, context, edges), expected)

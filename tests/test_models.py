@@ -10,7 +10,17 @@ import ire2f_allennlp.plugin  # noqa: F401
 from ire2f_allennlp import Parser
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.modules.draft import Edges
-from tests.helpers import ROOT, TRAIN, build_trainer, demo_config, parse_of, train
+from tests.helpers import (
+    METRICS,
+    ROOT,
+    TASKS,
+    TRAIN,
+    build_trainer,
+    demo_config,
+    fixture,
+    parse_of,
+    train,
+)
 
 NAMES = [
     name
@@ -36,26 +46,31 @@ def test_the_public_names_are_registered():
     assert sorted(NAMES) == ["biaf", "biaf_ire2f"]
 
 
+@pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("name", NAMES)
-def test_overfits_then_saves_and_loads(tmp_path, name):
-    settings = {"model.type": name, "model.refiners": [], "validation_data_path": str(TRAIN)}
-    model, metrics = train(tmp_path, settings | {"trainer.num_epochs": 60})
-    assert metrics["best_validation_LAS"] == 1
+def test_overfits_then_saves_and_loads(tmp_path, name, task):
+    data = fixture(task, "train")
+    settings = {"model.type": name, "model.refiners": [], "validation_data_path": str(data)}
+    model, metrics = train(tmp_path, settings | {"trainer.num_epochs": 100}, task=task)
+    assert metrics[f"best_validation_{METRICS[task]}"] == 1
     loaded = load_archive(tmp_path / "model.tar.gz")
     torch.testing.assert_close(loaded.model.state_dict(), model.state_dict(), rtol=0, atol=0)
-    gold = list(Conllu().read(TRAIN))
+    gold = list(loaded.dataset_reader.format.read(data))
     parsed = Parser(loaded.model, loaded.dataset_reader).parse(s.words for s in gold)
     assert list(map(parse_of, parsed)) == list(map(parse_of, gold))
 
 
+@pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("name", NAMES)
-def test_every_parameter_gets_a_gradient(tmp_path, name):
+def test_every_parameter_gets_a_gradient(tmp_path, name, task):
     settings = {"model.type": name, "model.refiners": [], "trainer.num_epochs": 1}
-    trainer = build_trainer(tmp_path, demo_config(parse_overrides(ALL_INPUTS) | settings))
+    tag = {"tree": "upos", "sdp": "frame", "srl": "predicate"}[task]
+    settings |= {"dataset_reader.tags": [tag], "model.taggers": {tag: {}}}
+    trainer = build_trainer(tmp_path, demo_config(parse_overrides(ALL_INPUTS) | settings, task))
     trainer.train()
     trainer.model.zero_grad()
     trainer.model.train()(**next(iter(trainer._validation_data_loader)))["loss"].backward()
-    parameters = dict(trainer.model.named_parameters())
+    parameters = {k: p for k, p in trainer.model.named_parameters() if p.requires_grad}
     assert [k for k, p in parameters.items() if p.grad is None or not p.grad.any()] == []
     assert any(k.startswith("refiners") for k in parameters) == (name != "biaf")
 
@@ -66,18 +81,17 @@ def test_the_loss_is_summed_over_iterations(parser):
     context = model._encode(batch)
     drafts = list(model._drafts(context))
     assert len(drafts) == 1 + model.refiners[0].iterations
-    tagger, total = model.taggers["upos"], 0
+    total = 0
     for row, sentence in enumerate(sentences):
-        for (head, word, label, _), tag in zip(
-            sentence.edges, sentence.column("upos"), strict=True
-        ):
+        for head, word, label, _ in sentence.edges:
             edge = Edges.between(torch.tensor([row]), word, head, context.mask.size(1))
             label_id = model.structure.labels.index(label)
             for draft in drafts:
                 total -= draft.edge_scores[row, word].log_softmax(0)[head]
                 total -= draft.score_labels(edge)[0].log_softmax(0)[label_id]
-            tag_scores = tagger.output(context.encoded[row])[word]
-            total -= tag_scores.log_softmax(0)[list(tagger.tags).index(tag)]
+            for column, tagger in model.taggers.items():
+                tag_id = list(tagger.tags).index(sentence.column(column)[word - 1])
+                total -= tagger.output(context.encoded[row])[word].log_softmax(0)[tag_id]
     words = sum(len(sentence.words) for sentence in sentences)
     torch.testing.assert_close(model(batch)["loss"], total / words)
 

@@ -10,7 +10,7 @@ from allennlp.predictors import Predictor
 from ire2f_allennlp import InputError, Parser
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.inference import parser as parser_module
-from tests.helpers import CASES, TEST, TRAIN, is_tree, parse_of
+from tests.helpers import CASES, TASKS, TEST, TRAIN, is_tree, parse_of
 
 WORDS = ["The", "cat", "read", "a", "book", "."]
 HEADS = [2, 3, 0, 5, 3, 3]
@@ -33,9 +33,10 @@ def test_parse_gives_words_edges_and_tags(parser):
     assert sentence.column("upos")[:3] == ["DET", "NOUN", "VERB"]
 
 
+@pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("batch_size", [1, 7])
-def test_batch_size_and_order_do_not_change_the_parse(parser, batch_size, monkeypatch):
-    sentences = word_salad(200)
+def test_batch_size_and_order_do_not_change_the_parse(parser_of, task, batch_size, monkeypatch):
+    parser, sentences = parser_of(task), word_salad(200)
     expected = list(map(parse_of, parser.parse(sentences)))
     monkeypatch.setattr(parser_module, "WINDOW_WORDS", 500)
     other = Parser(parser.model, parser.reader, precision="fp32", batch_size=batch_size, threads=3)

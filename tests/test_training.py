@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import torch
 from allennlp.common import Params
@@ -6,16 +8,20 @@ from allennlp.errors import UserError
 from ire2f_allennlp import InputError, Parser
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.training.parallel import StepLoader
-from tests.helpers import CASES, DEV, ROOT, TRAIN, build_trainer, demo_config, row, train
+from tests.helpers import CASES, ROOT, TRAIN, build_trainer, demo_config, fixture, row, train
 
-CONFIGS = sorted((ROOT / "training_config").glob("tree/*.jsonnet"))
+CONFIGS = sorted((ROOT / "training_config").glob("*/*.jsonnet"))
 
 
-@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_shipped_configs_train(tmp_path, path):
-    files = {"TRAIN_PATH": str(DEV), "DEV_PATH": str(DEV)}
-    _, metrics = train(tmp_path, config=Params.from_file(path, {"trainer.num_epochs": 2}, files))
-    assert metrics["validation_LAS"] > 0
+    data = str(fixture(path.parent.name, "dev"))
+    settings = {"train_data_path": data, "validation_data_path": data, "trainer.num_epochs": 6}
+    config = Params.from_file(path, settings, {"TRAIN_PATH": data, "DEV_PATH": data})
+    _, metrics = train(tmp_path, config=config)
+    first = json.loads((tmp_path / "metrics_epoch_0.json").read_text())
+    assert metrics["validation_loss"] < first["validation_loss"]
+    assert ("validation_UPOS" in metrics) == (path.parts[-2:] == ("tree", "fast.jsonnet"))
 
 
 def test_the_schedule_follows_the_corpus(tmp_path):

@@ -11,6 +11,7 @@ from allennlp.data import TextFieldTensors, Token, TokenIndexer, Vocabulary
 from allennlp.data.fields import ListField, TextField
 from torch import Tensor
 
+from ire2f_allennlp.data import rolesets
 from ire2f_allennlp.data.indexers import SentenceIndexer, length_mask, pad
 from ire2f_allennlp.data.vocabulary import (
     EDGE_LABELS,
@@ -23,6 +24,9 @@ from ire2f_allennlp.data.vocabulary import (
     tag_namespace,
 )
 from ire2f_allennlp.sentence import BLANK, Sentence
+
+# Elsewhere a blank is a tag that nobody has filled in.
+_BLANK_IS_A_TAG = ("frame", "predicate")
 
 
 class Gold(NamedTuple):
@@ -46,7 +50,7 @@ class BatchBuilder:
         self._own = {k: v for k, v in token_indexers.items() if isinstance(v, SentenceIndexer)}
         self._stock = {k: v for k, v in token_indexers.items() if k not in self._own}
         for indexer in self._own.values():
-            if indexer.column in tags:
+            if indexer.column in (*tags, "frame", "sense"):
                 raise ConfigurationError(f"{indexer.column} cannot be both an input and a target")
 
     def count(self, sentence: Sentence, counts: Counts) -> None:
@@ -54,11 +58,13 @@ class BatchBuilder:
             indexer.count_sentence(sentence, counts)
         if self._stock:
             self._text_field(sentence).count_vocab_items(counts)
-        edges = [edge for edge in sentence.edges if edge.label != BLANK]
-        count(counts, EDGE_LABELS, (edge.label for edge in edges))
-        count(counts, ROOT_LABELS, (edge.label for edge in edges if edge.head == 0))
+        edges = {pair: label for pair, label in _joined(sentence).items() if label != BLANK}
+        count(counts, EDGE_LABELS, edges.values())
+        count(counts, ROOT_LABELS, (label for (_, head), label in edges.items() if head == 0))
+        count(counts, rolesets.ROLESETS, rolesets.entries(sentence))
         for name in self.tags:
-            count(counts, tag_namespace(name), (t for t in sentence.column(name) if t != BLANK))
+            tags = (tag for tag in sentence.column(name) if tag != BLANK or name in _BLANK_IS_A_TAG)
+            count(counts, tag_namespace(name), tags)
 
     def build(self, sentences: Sequence[Sentence], vocab: Vocabulary, *, gold: bool) -> Batch:
         mask = length_mask([len(sentence.words) for sentence in sentences])
@@ -71,8 +77,9 @@ class BatchBuilder:
         return Batch(sentences, tokens, torch.from_numpy(mask), targets)
 
     def _gold(self, sentences: Sequence[Sentence], mask: np.ndarray, vocab: Vocabulary) -> Gold:
-        edges = [(row, e.dependent, e.head) for row, s in enumerate(sentences) for e in s.edges]
-        labels = escape(edge.label for sentence in sentences for edge in sentence.edges)
+        joined = list(map(_joined, sentences))
+        edges = [(row, *pair) for row, pairs in enumerate(joined) for pair in pairs]
+        labels = escape(label for pairs in joined for label in pairs.values())
         tags = {}
         for name in self.tags:
             keys = escape(chain.from_iterable(sentence.column(name) for sentence in sentences))
@@ -94,3 +101,12 @@ class BatchBuilder:
             for word, lemma, upos, xpos in zip(sentence.words, *columns, strict=True)
         ]
         return TextField(tokens, self._stock)
+
+
+def _joined(sentence: Sentence) -> dict[tuple[int, int], str]:
+    """The label of each (dependent, head). Several roles on one pair are learnt as one label."""
+    labels: dict[tuple[int, int], str] = {}
+    for head, word, label, _ in sentence.edges:
+        earlier = labels.get((word, head))
+        labels[word, head] = "|".join(sorted({*earlier.split("|"), label})) if earlier else label
+    return labels

@@ -8,8 +8,10 @@ from overrides import overrides
 
 from ire2f_allennlp.data.batch import BatchBuilder
 from ire2f_allennlp.data.field import FIELD_NAME, SentenceField
+from ire2f_allennlp.formats.conll09 import Conll09
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.formats.format import Format
+from ire2f_allennlp.formats.sdp import Sdp
 from ire2f_allennlp.sentence import Sentence
 
 
@@ -45,3 +47,13 @@ class SentenceReader(DatasetReader):
 @DatasetReader.register("conllu")
 class ConlluReader(SentenceReader):
     format = Conllu()
+
+
+@DatasetReader.register("sdp2015")
+class SdpReader(SentenceReader):
+    format = Sdp()
+
+
+@DatasetReader.register("conll09")
+class Conll09Reader(SentenceReader):
+    format = Conll09()

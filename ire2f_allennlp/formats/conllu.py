@@ -1,46 +1,34 @@
 """CoNLL-U (https://universaldependencies.org/format.html), and CoNLL-X, which has its columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from overrides import overrides
 
-from ire2f_allennlp.formats.format import WORD_IDS, Format, check_cells, id_error
+from ire2f_allennlp.formats.format import (
+    NO_WORDS,
+    WORD_IDS,
+    Blocks,
+    Format,
+    cell_fault,
+    id_error,
+    join_lines,
+)
+from ire2f_allennlp.formats.recognition import CONLLU
 from ire2f_allennlp.sentence import BLANK, MAX_WORDS, Edge, InputError, Sentence
 
-_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+_WIDTH = 10
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _NODE_IDS = ("0", *WORD_IDS)
 _NODE_NUMBERS = {node_id: number for number, node_id in enumerate(_NODE_IDS)}
 
 
 class Conllu(Format):
+    name = CONLLU
+
     @overrides
-    def read_sentence(self, block: list[str], source: str, line: int, annotated: bool) -> Sentence:
-        rows: list[list[str]] = []
-        other_lines = []
-        for number, text in enumerate(block, line):
-            count = len(rows)
-            if text[0] == "#":
-                other_lines.append((count, text))
-                continue
-            cells = text.split("\t")
-            check_cells(cells, _NAMES, source, number)
-            if count < MAX_WORDS and cells[0] == WORD_IDS[count]:
-                rows.append(cells)
-            elif _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
-                other_lines.append((count, text))
-            else:
-                raise id_error(cells[0], count, source, number)
-        if not rows:
-            cause = "a sentence has no words; is there a blank line after its comments?"
-            raise InputError(cause, source, line)
-        _, words, lemma, upos, xpos, feats, heads, labels, deps, misc = zip(*rows, strict=True)
-        columns = dict(lemma=lemma, upos=upos, xpos=xpos, feats=feats, deps=deps, misc=misc)  # noqa: C408
-        sentence = Sentence(list(words), [], columns, other_lines, source, line)
-        if annotated:
-            sentence.edges = _read_edges(sentence, heads, labels)
-        return sentence
+    def read_sentences(self, blocks: Blocks, source: str, annotated: bool) -> Iterator[Sentence]:
+        return (_read_sentence(block, source, line, annotated) for line, block in blocks)
 
     @overrides
     def render(self, sentence: Sentence) -> str:
@@ -52,10 +40,34 @@ class Conllu(Format):
         before = map(sentence.column, ("form", "lemma", "upos", "xpos", "feats"))
         after = map(sentence.column, ("deps", "misc"))
         rows = zip(WORD_IDS[:count], *before, heads, labels, *after, strict=True)
-        lines = list(map("\t".join, rows))
-        for words_before, text in reversed(sentence.other_lines):
-            lines.insert(words_before, text)
-        return "\n".join(lines) + "\n\n"
+        return join_lines(list(map("\t".join, rows)), sentence)
+
+
+def _read_sentence(block: list[str], source: str, line: int, annotated: bool) -> Sentence:
+    rows: list[list[str]] = []
+    other_lines = []
+    for number, text in enumerate(block, line):
+        count = len(rows)
+        if text[0] == "#":
+            other_lines.append((count, text))
+            continue
+        cells = text.split("\t")
+        if len(cells) != _WIDTH or "" in cells:
+            raise InputError(cell_fault(cells, _WIDTH), source, number)
+        if count < MAX_WORDS and cells[0] == WORD_IDS[count]:
+            rows.append(cells)
+        elif _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
+            other_lines.append((count, text))
+        else:
+            raise id_error(cells[0], count, source, number)
+    if not rows:
+        raise InputError(NO_WORDS, source, line)
+    _, words, lemma, upos, xpos, feats, heads, labels, deps, misc = zip(*rows, strict=True)
+    columns = dict(lemma=lemma, upos=upos, xpos=xpos, feats=feats, deps=deps, misc=misc)  # noqa: C408
+    sentence = Sentence(list(words), [], columns, other_lines, source=source, line=line)
+    if annotated:
+        sentence.edges = _read_edges(sentence, heads, labels)
+    return sentence
 
 
 def _read_edges(sentence: Sentence, heads: Sequence[str], labels: Sequence[str]) -> list[Edge]:

@@ -8,7 +8,7 @@ from ire2f_allennlp.formats.files import FilePath, read_lines, source_name
 from ire2f_allennlp.formats.text import tokenize
 from ire2f_allennlp.sentence import InputError, Sentence
 
-_COLUMNS = ("lemma", "upos", "xpos", "feats")
+_COLUMNS = ("lemma", "upos", "xpos", "feats", "frame", "predicate", "sense")
 
 
 def read_values(path: FilePath) -> Iterator[tuple[int, Any]]:

@@ -15,7 +15,7 @@ from more_itertools import last
 from overrides import overrides
 from torch import Tensor, nn
 
-from ire2f_allennlp.data.batch import Batch, Gold
+from ire2f_allennlp.data.batch import Batch
 from ire2f_allennlp.data.vocabulary import labels_of, tag_namespace
 from ire2f_allennlp.models.results import edge_lists, fill_blanks
 from ire2f_allennlp.modules.draft import Context, Draft, Edges
@@ -23,7 +23,8 @@ from ire2f_allennlp.modules.dropout import Dropout
 from ire2f_allennlp.modules.scorer import BiaffineScorer
 from ire2f_allennlp.modules.tagger import Tagger
 from ire2f_allennlp.refiners.refiner import Refiner
-from ire2f_allennlp.sentence import Sentence
+from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.sentence import BLANK, Sentence
 from ire2f_allennlp.structures.structure import Structure
 from ire2f_allennlp.structures.tree import Tree
 
@@ -57,8 +58,8 @@ class Biaf(Model):
         # Stock encoders use either name for their input's width.
         self.encoder = encoder.construct(input_dim=embedding_dim, input_size=embedding_dim)
         width = self.encoder.get_output_dim()
-        self.root = nn.Parameter(torch.randn(width) / width**0.5)
-        self.structure = structure.construct(vocab=vocab)
+        self.structure = structure.construct(vocab=vocab, input_dim=width)
+        self.root = nn.Parameter(torch.randn(width) / width**0.5, self.structure.uses_root)
         sizes = {"input_dim": width, "labels": len(self.structure.labels)}
         self.scorer = scorer.construct(**sizes)
         self.refiners = nn.ModuleList(
@@ -66,7 +67,8 @@ class Biaf(Model):
         )
         self.taggers: dict[str, Tagger] = {}
         for column, tagger in (taggers or {}).items():
-            if tags := labels_of(vocab, tag_namespace(column)):
+            tags = labels_of(vocab, tag_namespace(column))
+            if set(tags) - {BLANK}:
                 self.taggers[column] = tagger.construct(input_dim=width, tags=tags)
                 self.add_module(f"{column}_tagger", self.taggers[column])
         self._tag_columns = set(taggers or ())
@@ -79,10 +81,9 @@ class Biaf(Model):
     @overrides(check_signature=False)
     def forward(self, batch: Batch) -> dict[str, Any]:
         """The loss of a word on average and, outside training, the parsed sentences."""
-        assert batch.gold is not None
         context = self._encode(batch)
         drafts = list(self._drafts(context))
-        output: dict[str, Any] = {"loss": self._loss(drafts, context, batch.gold)}
+        output: dict[str, Any] = {"loss": self._loss(drafts, context, batch)}
         if not self.training:
             inputs = list(map(self.without_targets, batch.sentences))
             output["sentences"] = self._decode(drafts[-1], context, inputs)
@@ -101,9 +102,16 @@ class Biaf(Model):
 
     @overrides
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        metrics = {} if self.training else self._scores.metrics()
+        metrics = {} if self.training else self.metrics_of(self._scores)
         if reset:
             self._scores = self.structure.new_scorer()
+        return metrics
+
+    def metrics_of(self, scorer: Scorer) -> dict[str, float]:
+        """A scorer's metrics, less that of tags which the model only passed through."""
+        metrics = scorer.metrics()
+        if "upos" not in self._written_columns:
+            metrics.pop("UPOS", None)
         return metrics
 
     def _encode(self, batch: Batch) -> Context:
@@ -112,7 +120,7 @@ class Biaf(Model):
         # ROOT joins after the encoder, which so has one step less to take in each sentence.
         root = self.root.to(encoded.dtype).expand(len(encoded), 1, -1)
         mask = nn.functional.pad(batch.mask, (1, 0), value=True)
-        allowed = self.structure.allowed_edges(mask)
+        allowed = self.structure.allowed_edges(mask, batch.sentences)
         return Context(embedded, torch.cat([root, encoded], 1), mask, allowed)
 
     def _drafts(self, context: Context) -> Iterator[Draft]:
@@ -122,7 +130,9 @@ class Biaf(Model):
             for draft in refiner(draft, context, self.structure):  # noqa: B020
                 yield draft
 
-    def _loss(self, drafts: list[Draft], context: Context, gold: Gold) -> Tensor:
+    def _loss(self, drafts: list[Draft], context: Context, batch: Batch) -> Tensor:
+        gold = batch.gold
+        assert gold is not None
         if gold.tags.keys() != self._tag_columns:
             raise ConfigurationError(
                 f"dataset_reader.tags has {sorted(gold.tags)}, "
@@ -134,6 +144,7 @@ class Biaf(Model):
             for draft in drafts
             if draft.supervised
         ]
+        losses.append(self.structure.word_loss(context, batch.sentences))
         for column, tagger in self.taggers.items():
             losses.append(tagger.loss(context.encoded, gold.tags[column]))
         return torch.stack(losses).sum() / context.mask[:, 1:].sum()
@@ -144,7 +155,14 @@ class Biaf(Model):
         tags = {name: self.taggers[name].predict(context.encoded) for name in self._written_columns}
         parsed = []
         for row, sentence in enumerate(inputs):
-            filled = {name: fill_blanks(sentence.column(name), tags[name][row]) for name in tags}
-            columns = {**sentence.columns, **filled}
+            columns = {
+                name: column
+                for name, column in sentence.columns.items()
+                if name not in self.structure.answer_columns
+            }
+            for name, predicted in tags.items():
+                guesses = predicted[row][: len(sentence.words)]
+                columns[name] = fill_blanks(columns[name], guesses) if name in columns else guesses
             parsed.append(replace(sentence, edges=edges[row], columns=columns))
+        self.structure.complete(context, parsed)
         return parsed

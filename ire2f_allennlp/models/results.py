@@ -26,7 +26,7 @@ def edge_lists(decoded: Decoded, label_names: Sequence[str], sentences: int) -> 
 
 
 def fill_blanks(given: Sequence[str], predicted: list[str]) -> Sequence[str]:
-    """The given tags, with predicted ones, which may run on into padding, for the blanks."""
+    """The given tags, with predicted ones for the blanks."""
     if BLANK not in given:
         return given
-    return [guess if tag == BLANK else tag for tag, guess in zip(given, predicted, strict=False)]
+    return [guess if tag == BLANK else tag for tag, guess in zip(given, predicted, strict=True)]

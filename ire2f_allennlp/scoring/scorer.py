@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from itertools import zip_longest
+from typing import Any
 
-from ire2f_allennlp.sentence import BLANK, Sentence
+from ire2f_allennlp.sentence import Sentence
 
 
 class Scorer(ABC):
@@ -18,7 +19,8 @@ class Scorer(ABC):
     def add(self, gold: Sentence, system: Sentence) -> None: ...
 
     @abstractmethod
-    def metrics(self) -> dict[str, float]: ...
+    def metrics(self) -> dict[str, float]:
+        """The headline figures come first."""
 
     def add_all(self, golds: Iterable[Sentence], systems: Iterable[Sentence]) -> None:
         """Add two corpora, which must have the same words."""
@@ -34,11 +36,23 @@ class Scorer(ABC):
             self.add(gold, system)
 
     def ratio(self, part: str, whole: str) -> float:
-        return self.counts[part] / self.counts[whole] if self.counts[whole] else 0.0
+        return self.counts[part] / max(self.counts[whole], 1)
 
-    def count_tags(self, name: str, gold: Sentence, system: Sentence) -> None:
-        """Count the words that have a gold value in a column, and those that match it."""
-        pairs = zip(gold.column(name), system.column(name), strict=True)
-        matches = [expected == found for expected, found in pairs if expected != BLANK]
-        self.counts[f"gold_{name}"] += len(matches)
-        self.counts[f"correct_{name}"] += sum(matches)
+    def count_matches(self, name: str, gold: Counter[Any], system: Counter[Any]) -> bool:
+        """Match items one to one, and return whether the two sides are the same."""
+        self.counts[f"gold_{name}"] += gold.total()
+        self.counts[f"system_{name}"] += system.total()
+        self.counts[f"correct_{name}"] += (gold & system).total()
+        return gold == system
+
+    def f_measure(self, prefix: str, *names: str, f_name: str = "F") -> dict[str, float]:
+        """F1, precision and recall over the items counted under any of `names`."""
+        gold, system, correct = (
+            sum(self.counts[f"{side}_{name}"] for name in names)
+            for side in ("gold", "system", "correct")
+        )
+        return {
+            prefix + f_name: 2 * correct / max(gold + system, 1),
+            prefix + "P": correct / max(system, 1),
+            prefix + "R": correct / max(gold, 1),
+        }

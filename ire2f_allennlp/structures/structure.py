@@ -1,6 +1,7 @@
 """The interface between scores and a task."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -13,6 +14,7 @@ from ire2f_allennlp.data.vocabulary import EDGE_LABELS, ROOT_LABELS, labels_of
 from ire2f_allennlp.modules.draft import FORBIDDEN, Context, Draft, Edges
 from ire2f_allennlp.modules.tagger import summed_cross_entropy
 from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.sentence import Sentence
 
 
 class Decoded(NamedTuple):
@@ -29,6 +31,9 @@ class Structure(nn.Module, Registrable):
     """
 
     default_implementation = "tree"
+    uses_root = True
+    # Columns that belong to the answer, so that none is kept from the input.
+    answer_columns: tuple[str, ...] = ()
     label_penalties: Tensor  # [2, labels]: for edges from words, and from ROOT
 
     def __init__(self, vocab: Vocabulary) -> None:
@@ -42,7 +47,7 @@ class Structure(nn.Module, Registrable):
             penalties[1, on_root] = 0
         self.register_buffer("label_penalties", penalties, persistent=False)
 
-    def allowed_edges(self, mask: Tensor) -> Tensor:
+    def allowed_edges(self, mask: Tensor, sentences: Sequence[Sentence]) -> Tensor:
         """[batch, nodes] to [batch, dependent, head]. No node heads itself or ROOT."""
         allowed = mask[:, :, None] & mask[:, None, :]
         allowed[:, 0] = False
@@ -67,6 +72,13 @@ class Structure(nn.Module, Registrable):
     def loss(self, draft: Draft, context: Context, gold: Edges, labels: Tensor) -> Tensor:
         label_loss = summed_cross_entropy(draft.score_labels(gold), labels)
         return self.edge_loss(draft.edge_scores, context, gold) + label_loss
+
+    def word_loss(self, context: Context, sentences: Sequence[Sentence]) -> Tensor:
+        """The summed loss of whatever `complete` predicts."""
+        return torch.zeros((), device=context.mask.device)
+
+    def complete(self, context: Context, parsed: Sequence[Sentence]) -> None:
+        """Add to sentences that have their edges and tags what else the task asks for."""
 
     def decode(self, draft: Draft, context: Context) -> Decoded:
         edges = self.best_edges(draft.edge_scores, context)

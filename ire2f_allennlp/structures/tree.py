@@ -1,6 +1,7 @@
 """Dependency trees: each word has one head, and one word hangs from ROOT."""
 
 import torch
+from allennlp.data import Vocabulary
 from overrides import overrides
 from torch import Tensor
 
@@ -13,7 +14,14 @@ from ire2f_allennlp.structures.structure import Structure
 
 @Structure.register("tree")
 class Tree(Structure):
-    """Trains each word to choose its head, and decodes the maximum spanning tree."""
+    """Trains each word to choose its head, and decodes the maximum spanning tree.
+
+    `convention` is that of its metrics: "conll18" or "ptb".
+    """
+
+    def __init__(self, vocab: Vocabulary, convention: str = "conll18") -> None:
+        super().__init__(vocab)
+        self.convention = convention
 
     @overrides
     def probabilities(self, edge_scores: Tensor, context: Context) -> Tensor:
@@ -33,4 +41,4 @@ class Tree(Structure):
 
     @overrides
     def new_scorer(self) -> Scorer:
-        return AttachmentScorer()
+        return AttachmentScorer(self.convention)

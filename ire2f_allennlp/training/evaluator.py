@@ -55,7 +55,7 @@ class ParserEvaluator(Evaluator):
                 scorer.add(gold, system)
                 if file:
                     file.write(parser.reader.format.render(system).encode())
-        metrics = scorer.metrics()
+        metrics = parser.model.metrics_of(scorer)
         if metrics_output_file is not None:
             dump_metrics(str(metrics_output_file), metrics)
         return metrics

@@ -17,13 +17,13 @@ class TrainingProgress:
         parts = [f"epoch {epoch + 1}/{self.epochs}", metrics["training_duration"].partition(".")[0]]
         if "training_loss" in metrics:  # a recovered epoch may have taken no step
             parts.append(f"loss {metrics['training_loss']:.3f}")
-        parts += [
+        scores = [
             f"dev {name.removeprefix('validation_')} {100 * value:.2f}"
             for name, value in metrics.items()
             if name.startswith("validation_") and not name.endswith("loss")
         ]
         if self.shown:
-            self.bar.write("  ".join(parts), file=sys.stderr)
+            self.bar.write("  ".join(parts + scores[:3]), file=sys.stderr)
 
 
 class EpochBatches:

@@ -25,7 +25,7 @@ _VALIDATIONS = 15
 
 def automatic_epochs(words: int) -> int:
     """A small corpus needs many passes to take enough steps, and a large one few."""
-    return max(10, min(300, round(45 * (200_000 / words) ** 0.4)))
+    return max(10, min(300, round(36 * (200_000 / words) ** 0.4)))
 
 
 @Trainer.register("parser", constructor="from_partial_objects")

@@ -1,8 +1,8 @@
 // All that the configs share. A config sets the hidden fields, and adds to the others.
 {
   format:: error 'set format, the name of a dataset reader',
-  inputs:: error 'set inputs, from lib/inputs.libsonnet',
-  taggers:: {},
+  inputs:: {},  // by name, from lib/inputs.libsonnet
+  taggers:: {},  // by the column that they learn
 
   train_data_path: std.extVar('TRAIN_PATH'),
   validation_data_path: std.extVar('DEV_PATH'),

@@ -16,6 +16,9 @@ local column(name, namespace, width, unknown_rate, lowercase=false) = {
   lemmas(width=100, unknown_rate=0.25):: column('lemma', 'lemmas', width, unknown_rate, true),
   // `name` is 'upos' or 'xpos'.
   tags(name='upos', width=100, unknown_rate=0.1):: column(name, name, width, unknown_rate),
+  predicates(width=32):: column('predicate', 'predicates', width, 0) {
+    indexer+: { required: false },
+  },
 
   character_cnn(width=100):: {
     indexer: { type: 'spelling', namespace: 'characters' },

@@ -3,7 +3,7 @@ local inputs = import 'inputs.libsonnet';
 
 {
   demo: {
-    inputs:: { words: inputs.words(24, 0.1), characters: inputs.character_cnn(24) },
+    inputs+:: { words: inputs.words(24, 0.1), characters: inputs.character_cnn(24) },
     model+: {
       encoder: { type: 'fused_bilstm', hidden_size: 32 },
       scorer: { edge_dim: 32, label_dim: 32, diagonal_labels: true, dropout: 0.1 },
@@ -11,20 +11,26 @@ local inputs = import 'inputs.libsonnet';
       input_dropout: 0.1,
       dropout: 0.1,
     },
-    trainer+: { num_epochs: 25, optimizer+: { lr: 0.02 } },
+    trainer+: { num_epochs: 40, optimizer+: { lr: 0.02 } },
   },
 
   fast: {
-    inputs:: { words: inputs.words(96), characters: inputs.character_cnn(160) },
+    inputs+:: { words: inputs.words(96), characters: inputs.character_cnn(160) },
     model+: {
-      encoder: { type: 'fused_bilstm', hidden_size: 256, num_layers: 2, dropout: 0.33, residual: true },
+      encoder: {
+        type: 'fused_bilstm',
+        hidden_size: 192,
+        num_layers: 3,
+        dropout: 0.33,
+        residual: true,
+      },
       scorer: { edge_dim: 192, label_dim: 128, diagonal_labels: true, max_distance: 10 },
     },
   },
 
   // The sizes of Dozat and Manning (2017), and the paper's 5 iterations.
   large: {
-    inputs:: { words: inputs.words(100), characters: inputs.character_cnn(100) },
+    inputs+:: { words: inputs.words(100), characters: inputs.character_cnn(100) },
     data_loader+: { batch_words: 2000 },
     model+: {
       encoder: { type: 'fused_bilstm', hidden_size: 400, num_layers: 3, dropout: 0.33 },
@@ -32,5 +38,14 @@ local inputs = import 'inputs.libsonnet';
       refiners: [{ type: 'ire2f', iterations: 5 }],
     },
     trainer+: { optimizer+: { lr: 3e-3 } },
+  },
+
+  // The sizes of Dozat and Manning (2018), and the paper's 4 iterations.
+  large_semantic: self.large {
+    model+: {
+      encoder+: { hidden_size: 600 },
+      scorer: { edge_dim: 600, label_dim: 600, diagonal_labels: true },
+      refiners: [{ type: 'ire2f', iterations: 4 }],
+    },
   },
 }

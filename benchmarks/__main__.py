@@ -1,0 +1,97 @@
+"""This project beside SuPar. docs/benchmarks.md describes the method."""
+
+import argparse
+import os
+import platform
+import re
+import sys
+from pathlib import Path
+
+from benchmarks.contenders import FORMATS, ROOT, Ours, Supar
+from benchmarks.measure import forms_only, print_table, time_parsing, time_training
+from ire2f_allennlp.scoring.graph import GraphScorer
+
+DATA = ROOT / os.environ.get("IRE2F_DATA", "../shared/data")
+WORK = ROOT / "runs/bench"
+CORPORA = {
+    "tree": "ud/English-EWT-r2.3/en_ewt-ud-{}.conllu",
+    "sdp": "sdp/dm/{}.sdp",
+    "srl": "srl/English-EWT-PropBank/{}.conll09",
+}
+
+
+def corpus(task, split="train"):
+    return list(FORMATS[task].read(DATA / CORPORA[task].format(split)))
+
+
+def ours(config, **options):
+    return Ours(config, WORK / config, **options)
+
+
+def trees(arguments):
+    peer = Supar("tree", WORK / "supar/tree", arguments.peer_python, (32, 2000), (32, 2000))
+    contenders, sentences = [peer, ours("tree/large")], corpus("tree")
+    time_training("Trees", [(c, sentences[::6]) for c in contenders], epochs=3)
+    time_parsing("Trees", contenders, sentences, arguments.repeats)
+
+
+def graph_peer(arguments):
+    return Supar("sdp", WORK / "supar/sdp", arguments.peer_python, (32, 1000), (32, 1000))
+
+
+def graphs(arguments):
+    contenders, sentences = [graph_peer(arguments), ours("sdp/large")], corpus("sdp")
+    time_training("Graphs", [(c, sentences[::4]) for c in contenders], epochs=3)
+    time_parsing("Graphs", contenders, sentences, arguments.repeats)
+
+
+def tasks(arguments):
+    """The three `fast` configs, trained long enough to give about as many edges as in use."""
+    every = {"tree": 6, "sdp": 1, "srl": 6}
+    pairs = [
+        (ours(f"{t}/fast", interfaces=("ire2f parse",)), corpus(t)[:: every[t]]) for t in every
+    ]
+    time_training("Tasks", pairs, epochs=12)
+    time_parsing("Tasks", [contender for contender, _ in pairs], corpus("tree"), arguments.repeats)
+
+
+def graph_accuracy(arguments):
+    """sdp/fast on its own schedule, and SuPar given four times as long."""
+    train, dev, test = (corpus("sdp", split) for split in ("train", "dev", "test"))
+    fast, peer = ours("sdp/fast"), graph_peer(arguments)
+    our_epochs = fast.train(train, dev)
+    peer_epochs = peer.train(train, dev, seconds=4 * sum(our_epochs))
+    rows = []
+    for contender, epochs in [(peer, peer_epochs), (fast, our_epochs)]:
+        contender.parse(contender.interfaces[0], contender.prepare(forms_only(test), "test"))
+        scorer = GraphScorer()
+        scorer.add_all(test, contender.parsed_graphs())
+        figures = [f"{100 * scorer.metrics()[name]:.2f}" for name in ("UF", "LF")]
+        rows.append([contender.name, str(len(epochs)), f"{sum(epochs):.0f}", *figures])
+    print_table("Graphs: DM test", ["Parser", "Epochs", "Seconds", "UF", "LF"], rows)
+
+
+def describe_machine():
+    cpu = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+    name = re.search(r"model name\s*: (.*)", cpu)
+    bf16 = "with" if "_bf16" in cpu else "without"
+    return (
+        f"{name[1] if name else platform.processor()}, {os.cpu_count()} cores, {bf16} native bf16"
+    )
+
+
+def main():
+    parts = {part.__name__: part for part in (trees, graphs, tasks, graph_accuracy)}
+    command_line = argparse.ArgumentParser(description=__doc__)
+    command_line.add_argument("--peer-python", type=Path, required=True)
+    command_line.add_argument("--only", nargs="+", choices=parts, default=list(parts)[:3])
+    command_line.add_argument("--repeats", type=int, default=3)
+    arguments = command_line.parse_args()
+    if not DATA.is_dir():
+        sys.exit(f"no corpora in {DATA}: set IRE2F_DATA, as docs/benchmarks.md describes")
+    print(describe_machine())
+    for name in arguments.only:
+        parts[name](arguments)
+
+
+main()

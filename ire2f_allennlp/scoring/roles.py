@@ -1,0 +1,56 @@
+"""The semantic measures of the CoNLL-2009 shared task, as its eval09.pl counts them."""
+
+from collections import Counter
+from functools import partial
+
+from overrides import overrides
+
+from ire2f_allennlp.scoring.graph import arguments_by_head
+from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.sentence import BLANK, Sentence
+
+
+class RoleScorer(Scorer):
+    """Semantic F1 counts each argument, and each predicate's sense as one more dependency."""
+
+    @overrides
+    def add(self, gold: Sentence, system: Sentence) -> None:
+        expected, found = _items(gold), _items(system)
+        same = {name: self.count_matches(name, expected[name], found[name]) for name in expected}
+        self.counts["sentences"] += 1
+        self.counts["exact_sentences"] += same["senses"] and same["arguments"]
+
+    @overrides
+    def metrics(self) -> dict[str, float]:
+        measure = partial(self.f_measure, f_name="F1")
+        return {
+            **measure("semantic_", "senses", "arguments"),
+            **measure("unlabelled_semantic_", "predicates", "unlabelled_arguments"),
+            **measure("predicate_", "predicates"),
+            **measure("sense_", "senses"),
+            **measure("argument_", "arguments"),
+            **measure("proposition_", "propositions"),
+            "roleset_accuracy": self.ratio("correct_rolesets", "gold_rolesets"),
+            "exact_match": self.ratio("exact_sentences", "sentences"),
+        }
+
+
+def _items(sentence: Sentence) -> dict[str, Counter]:
+    rolesets = {w: text for w, text in enumerate(sentence.column("sense"), 1) if text != BLANK}
+    senses = [(word, _sense(roleset)) for word, roleset in rolesets.items()]
+    arguments, by_head = {edge[:3] for edge in sentence.edges}, arguments_by_head(sentence)
+    return {
+        "predicates": Counter(rolesets.keys()),
+        "senses": Counter(senses),
+        "rolesets": Counter(rolesets.items()),
+        "arguments": Counter(arguments),
+        "unlabelled_arguments": Counter(argument[:2] for argument in arguments),
+        "propositions": Counter((*sense, frozenset(by_head[sense[0]])) for sense in senses),
+    }
+
+
+def _sense(roleset: str) -> str:
+    """What follows a single dot, or else all of it. Numbers lose their leading zeros."""
+    parts = roleset.rstrip(".").split(".")  # Perl's split drops empty fields at the end
+    sense = parts[1] if len(parts) == 2 else roleset
+    return (sense.lstrip("0") or "0") if sense.isascii() and sense.isdigit() else sense

@@ -1,0 +1,38 @@
+"""Graphs: each edge is there or not, so a word may have no head or many."""
+
+from overrides import overrides
+from torch import Tensor
+from torch.nn import functional
+
+from ire2f_allennlp.modules.draft import Context, Edges
+from ire2f_allennlp.scoring.graph import GraphScorer
+from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.structures.structure import Structure
+
+# The log-odds of an edge that scores zero. Untrained scorers give zero, and few pairs are edges.
+PRIOR = -4.0
+
+
+@Structure.register("graph")
+class Graph(Structure):
+    """Trains with binary cross-entropy, and keeps the edges that are more likely than not."""
+
+    answer_columns: tuple[str, ...] = ("predicate", "frame")
+
+    @overrides
+    def probabilities(self, edge_scores: Tensor, context: Context) -> Tensor:
+        return (edge_scores + PRIOR).sigmoid()
+
+    @overrides
+    def edge_loss(self, edge_scores: Tensor, context: Context, gold: Edges) -> Tensor:
+        log_odds = edge_scores + PRIOR
+        gold_log_odds = gold.of(log_odds) * gold.of(context.allowed)
+        return functional.softplus(log_odds).sum() - gold_log_odds.sum()
+
+    @overrides
+    def best_edges(self, edge_scores: Tensor, context: Context) -> Edges:
+        return Edges.where(edge_scores > -PRIOR)
+
+    @overrides
+    def new_scorer(self) -> Scorer:
+        return GraphScorer()

@@ -1,0 +1,5 @@
+// A small parser of SemEval SDP graphs that reads forms only.
+// Set TRAIN_PATH and DEV_PATH.
+(import '../lib/tasks.libsonnet').sdp + (import '../lib/sizes.libsonnet').fast + {
+  taggers+:: { xpos: { auxiliary: true } },
+}
