@@ -29,9 +29,9 @@ def ours(config, **options):
 
 
 def trees(arguments):
-    peer = Supar("tree", WORK / "supar/tree", arguments.peer_python, (32, 2000), (32, 2000))
+    peer = Supar("tree", WORK / "supar/tree", arguments.peer_python, (8, 5000), (32, 2000))
     contenders, sentences = [peer, ours("tree/large")], corpus("tree")
-    time_training("Trees", [(c, sentences[::6]) for c in contenders], epochs=3)
+    time_training("Trees", [(c, sentences[::6]) for c in contenders])
     time_parsing("Trees", contenders, sentences, arguments.repeats)
 
 
@@ -41,7 +41,7 @@ def graph_peer(arguments):
 
 def graphs(arguments):
     contenders, sentences = [graph_peer(arguments), ours("sdp/large")], corpus("sdp")
-    time_training("Graphs", [(c, sentences[::4]) for c in contenders], epochs=3)
+    time_training("Graphs", [(c, sentences[::3]) for c in contenders])
     time_parsing("Graphs", contenders, sentences, arguments.repeats)
 
 
@@ -51,7 +51,7 @@ def tasks(arguments):
     pairs = [
         (ours(f"{t}/fast", interfaces=("ire2f parse",)), corpus(t)[:: every[t]]) for t in every
     ]
-    time_training("Tasks", pairs, epochs=12)
+    time_training("Tasks", pairs)
     time_parsing("Tasks", [contender for contender, _ in pairs], corpus("tree"), arguments.repeats)
 
 

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 from ire2f_allennlp import Edge, Sentence
@@ -37,6 +36,9 @@ class Ours:
     folder: Path
     interfaces: tuple[str, ...] = ("ire2f parse", "allennlp predict")
 
+    # Speed depends on how sure the model is, so it trains for longer than SuPar need.
+    epochs = 12
+
     @property
     def name(self):
         return self.config
@@ -50,17 +52,14 @@ class Ours:
         return path
 
     def train(self, train, dev, epochs=None):
-        """The seconds of each epoch, with its validation and checkpoint."""
+        """The seconds of each epoch's training steps, without its validation."""
         config, run = ROOT / "training_config" / f"{self.config}.jsonnet", self.folder / "run"
         overrides = json.dumps({"trainer.num_epochs": epochs})
         paths = {"TRAIN_PATH": self.prepare(train, "train"), "DEV_PATH": self.prepare(dev, "dev")}
         timed([BIN / "allennlp", "train", config, "-f", "-s", run, "-o", overrides], paths)
-        elapsed = [0.0]
-        for epoch in range(json.loads((run / "metrics.json").read_text())["epoch"] + 1):
-            metrics = json.loads((run / f"metrics_epoch_{epoch}.json").read_text())
-            hours, minutes, seconds = map(float, metrics["training_duration"].split(":"))
-            elapsed.append(3600 * hours + 60 * minutes + seconds)
-        return [end - start for start, end in pairwise(elapsed)]
+        epochs = json.loads((run / "metrics.json").read_text())["epoch"] + 1
+        files = (run / f"metrics_epoch_{epoch}.json" for epoch in range(epochs))
+        return [json.loads(file.read_text())["training_seconds"] for file in files]
 
     def parse(self, interface, path):
         """The seconds of parsing a file into the file "parsed"."""
@@ -88,6 +87,7 @@ class Supar:
     prediction: tuple[int, int]
 
     name = "SuPar"
+    epochs = 3
     interfaces = ("predict",)
 
     def prepare(self, sentences, name):
@@ -125,6 +125,7 @@ class Supar:
             "MALLOC_MMAP_THRESHOLD_": 1 << 28,
             "MALLOC_TRIM_THRESHOLD_": 1 << 30,
             "MALLOC_TOP_PAD_": 1 << 26,
+            "MALLOC_ARENA_MAX": 1,
             "PYTHONUTF8": "1",
         }
         return timed(command, environment)

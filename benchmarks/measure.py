@@ -26,16 +26,14 @@ def _speed_cells(seconds, words, reference):
     return [f"{middle:,.0f}", f"{slowest:,.0f} to {fastest:,.0f}", f"{ratio:.2f}×"]
 
 
-def time_training(title, corpora, epochs):
+def time_training(title, corpora):
     """`corpora` pairs each contender with its training sentences."""
     runs = []
     for contender, sentences in corpora:
-        seconds = contender.train(sentences, sentences[:10], epochs)
+        seconds = contender.train(sentences, sentences[:10], contender.epochs)
         runs.append((contender.name, [epoch / count_words(sentences) for epoch in seconds]))
     rows = [[name, *_speed_cells(seconds, 1, runs[0][1])] for name, seconds in runs]
-    print_table(
-        f"{title}: training, {epochs} epochs", ["Parser", "Words/s", "Range", "Ratio"], rows
-    )
+    print_table(f"{title}: training", ["Parser", "Words/s", "Range", "Ratio"], rows)
 
 
 def time_parsing(title, contenders, sentences, repeats):

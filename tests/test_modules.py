@@ -8,6 +8,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from ire2f_allennlp.modules.biaffine import EdgeBiaffine, LabelBiaffine
 from ire2f_allennlp.modules.bilstm import FusedBiLstm
+from ire2f_allennlp.modules.draft import Edges
 from ire2f_allennlp.modules.dropout import Dropout
 from ire2f_allennlp.modules.embedders import CharacterBiLstm, CharacterCnn
 from ire2f_allennlp.modules.linear import Linear
@@ -60,10 +61,13 @@ def test_edge_scores_equal_the_formula():
 
 def test_full_label_scores_equal_the_formula():
     scorer = randomized(LabelBiaffine(3, 4, diagonal=False))
-    h, d = torch.randn(2, 5, 3)
-    pair, head = scorer.bilinear.weight.view(4, 3, 3), scorer.bilinear.bias.view(4, 3)
-    expected = torch.einsum("ea,kab,eb->ek", h, pair, d) + h @ head.T + scorer.linear(d)
-    torch.testing.assert_close(scorer(h, d), expected)
+    heads, dependents = torch.randn(2, 2, 3, 3)
+    score = scorer(heads, dependents)
+    edges = Edges(torch.randperm(18)[:12], nodes=3)
+    h, d = edges.at_heads(heads), edges.at_dependents(dependents)
+    pairs = torch.einsum("ea,kab,eb->ek", h, scorer.bilinear.weight.view(4, 3, 3), d)
+    torch.testing.assert_close(score(edges), pairs + scorer.linear(torch.cat([h, d], 1)))
+    assert score(Edges(edges.cells[:0], nodes=3)).shape == (0, 4)
 
 
 @pytest.mark.parametrize("rows", [0, 1, 17, 1001])

@@ -1,7 +1,10 @@
 """Choosing the device and the precision, for training and prediction alike."""
 
 import ctypes
+import gc
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -45,8 +48,22 @@ def keep_freed_memory() -> None:
     cost up to a third of a training step.
     """
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        trim_threshold, top_pad, mmap_threshold, arena_max = -1, -2, -3, -8
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(mmap_threshold, 1 << 28)
         mallopt(trim_threshold, 1 << 30)
         mallopt(top_pad, 1 << 26)
+        mallopt(arena_max, 1)  # the heaps of other arenas are returned whatever the threshold
+
+
+@contextmanager
+def collecting_new_objects_only() -> Iterator[None]:
+    """Keep Python's garbage collector from walking torch's many objects again and again."""
+    if gc.get_freeze_count():  # the program does this itself
+        yield
+        return
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()

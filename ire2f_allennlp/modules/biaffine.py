@@ -1,8 +1,11 @@
 """Biaffine scores of edges and labels (Dozat and Manning, 2017). All start at zero."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
+from ire2f_allennlp.modules.draft import Edges
 from ire2f_allennlp.modules.linear import Linear
 
 
@@ -35,12 +38,27 @@ class LabelBiaffine(nn.Module):
 
     def __init__(self, width: int, labels: int, diagonal: bool) -> None:
         super().__init__()
-        self.linear = Linear(width, labels).zeroed()
-        self.bilinear = None if diagonal else Linear(width, labels * width).zeroed()
+        self.linear = Linear(width if diagonal else 2 * width, labels).zeroed()
+        self.bilinear = None if diagonal else Linear(width, labels * width, bias=False).zeroed()
 
-    def forward(self, heads: Tensor, dependents: Tensor) -> Tensor:
-        """Two [edges, width] to [edges, labels]."""
+    def forward(self, heads: Tensor, dependents: Tensor) -> Callable[[Edges], Tensor]:
+        """Two [batch, nodes, width] to a function that gives [edges, labels]."""
         if self.bilinear is None:
-            return self.linear(heads * dependents)
-        queries = self.bilinear(dependents).unflatten(1, (-1, heads.size(1)))
-        return (queries @ heads[:, :, None]).squeeze(2) + self.linear(dependents)
+            return lambda edges: self.linear(
+                edges.at_heads(heads) * edges.at_dependents(dependents)
+            )
+        width = heads.size(-1)
+        # The costly half is done once for each dependent, however many edges are asked about.
+        queries = self.bilinear(dependents.flatten(0, 1)).unflatten(1, (-1, width))
+
+        def score(edges: Edges) -> Tensor:
+            slots, most = edges.slots_by_dependent()
+            own_heads = edges.at_heads(heads)
+            table = own_heads.new_zeros(len(queries) * most, width).index_copy(0, slots, own_heads)
+            products = table.view(-1, most, width) @ queries.transpose(
+                1, 2
+            )  # [nodes, most, labels]
+            linear = self.linear(torch.cat([own_heads, edges.at_dependents(dependents)], 1))
+            return products.flatten(0, 1).index_select(0, slots) + linear
+
+        return score

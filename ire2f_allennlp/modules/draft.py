@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import torch
 from torch import Tensor
 
 FORBIDDEN = -1e9  # the score of an edge that cannot exist; finite, so that no row gives NaN
@@ -43,6 +44,13 @@ class Edges:
     def heads(self) -> Tensor:
         """[edges]: each head's row in a flattened [batch, nodes] tensor."""
         return self.dependents // self.nodes * self.nodes + self.head_positions
+
+    def slots_by_dependent(self) -> tuple[Tensor, int]:
+        """A place for each edge in a flattened [batch, nodes, most] table, and that `most`."""
+        ordered, order = self.dependents.sort()
+        rank = torch.arange(len(order), device=order.device) - torch.searchsorted(ordered, ordered)
+        most = int(rank.max()) + 1 if len(rank) else 1
+        return torch.empty_like(order).index_copy(0, order, ordered * most + rank), most
 
     def of(self, pairs: Tensor) -> Tensor:
         """[batch, dependent, head] to [edges]."""

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+_SMALL = 100_000  # weights; in a larger layer the spare rows cost more than a new kernel
+
 
 class Linear(nn.Linear):
     """oneDNN compiles a kernel for each new shape, which takes longer than a small product.
@@ -14,8 +16,9 @@ class Linear(nn.Linear):
         rows = input.flatten(0, -2)
         count = len(rows)
         spare = -count % (1 << max(count.bit_length() - 4, 0))
-        if spare and input.is_cpu:
-            rows = torch.cat([rows, rows.new_zeros(spare, self.in_features)])
+        if not (spare and input.is_cpu and self.weight.numel() < _SMALL):
+            return super().forward(input)
+        rows = torch.cat([rows, rows.new_zeros(spare, self.in_features)])
         return super().forward(rows)[:count].view(*input.shape[:-1], self.out_features)
 
     def zeroed(self) -> "Linear":

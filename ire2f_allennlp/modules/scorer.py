@@ -3,10 +3,10 @@
 from functools import cache
 
 from allennlp.common import FromParams
-from torch import Tensor, nn
+from torch import nn
 
 from ire2f_allennlp.modules.biaffine import EdgeBiaffine, LabelBiaffine
-from ire2f_allennlp.modules.draft import Context, Draft, Edges
+from ire2f_allennlp.modules.draft import Context, Draft
 from ire2f_allennlp.modules.dropout import Dropout
 from ire2f_allennlp.modules.linear import Linear
 
@@ -35,9 +35,5 @@ class BiaffineScorer(nn.Module, FromParams):
     def forward(self, context: Context) -> Draft:
         roles = self.roles(context.encoded).split(self.widths, -1)
         heads, dependents, label_heads, label_dependents = (role.contiguous() for role in roles)
-
-        @cache
-        def score_labels(edges: Edges) -> Tensor:
-            return self.labels(edges.at_heads(label_heads), edges.at_dependents(label_dependents))
-
-        return Draft(heads, dependents, context.forbid(self.edges(heads, dependents)), score_labels)
+        scores = context.forbid(self.edges(heads, dependents))
+        return Draft(heads, dependents, scores, cache(self.labels(label_heads, label_dependents)))

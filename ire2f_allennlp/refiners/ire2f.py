@@ -1,6 +1,6 @@
 """IRE²F: refinement by passing messages along a draft's edges (Li et al., IJCAI 2023)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 from overrides import overrides
@@ -84,12 +84,11 @@ class Ire2f(Refiner):
         return vectors + update if self.residual else update
 
     def _rescore(self, last: Draft, context: Context, heads: Tensor, dependents: Tensor) -> Draft:
-        last_labels: Callable[[Edges], Tensor] = last.score_labels
+        last_labels, new_labels = last.score_labels, self.labels(heads, dependents)
 
         @cache
         def score_labels(edges: Edges) -> Tensor:
-            scores = self.labels(edges.at_heads(heads), edges.at_dependents(dependents))
-            return last_labels(edges) + scores if self.shortcut else scores
+            return last_labels(edges) + new_labels(edges) if self.shortcut else new_labels(edges)
 
         scores = self.edges(heads, dependents)
         scores = last.edge_scores + scores if self.shortcut else context.forbid(scores)

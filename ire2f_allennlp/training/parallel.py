@@ -7,7 +7,7 @@ all threads on one batch after another.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -16,6 +16,8 @@ from more_itertools import chunked
 from overrides import overrides
 from torch import Tensor
 
+from ire2f_allennlp.data.batch import Batch
+from ire2f_allennlp.data.field import FIELD_NAME
 from ire2f_allennlp.modules.dropout import thread_generator
 
 
@@ -30,7 +32,10 @@ class StepLoader(DataLoader):
         return math.ceil(len(self.loader) / self.batches)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return ({"batches": batches} for batches in chunked(self.loader, self.batches))
+        for several_steps in chunked(self.loader, 16 * self.batches):
+            # A step lasts as long as its largest batch, so put batches of like size together.
+            several_steps.sort(key=lambda batch: -cast(Batch, batch[FIELD_NAME]).mask.numel())
+            yield from ({"batches": batches} for batches in chunked(several_steps, self.batches))
 
     @overrides
     def set_target_device(self, device: torch.device) -> None:

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import time
 from collections.abc import Iterable
 from typing import Any, cast
 
@@ -23,9 +24,10 @@ from ire2f_allennlp.training.progress import EpochBatches, TrainingProgress
 _VALIDATIONS = 15
 
 
-def automatic_epochs(words: int) -> int:
+def automatic_epochs(words: int, steps_an_epoch: int) -> int:
     """A small corpus needs many passes to take enough steps, and a large one few."""
-    return max(10, min(300, round(36 * (200_000 / words) ** 0.4)))
+    by_size = 36 * (200_000 / words) ** 0.4
+    return round(min(300, max(10, by_size, 2000 / steps_an_epoch)))
 
 
 @Trainer.register("parser", constructor="from_partial_objects")
@@ -55,13 +57,13 @@ class ParserTrainer(GradientDescentTrainer):
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "ParserTrainer":
         # The stock constructor builds the schedule, so the number of steps must be settled first.
-        loader = extras["data_loader"]
+        loader, batches = extras["data_loader"], params.get("num_gradient_accumulation_steps", 1)
         if params.get("num_epochs") is None:
             words = sum(len(sentence_of(instance).words) for instance in loader.iter_instances())
-            params["num_epochs"] = automatic_epochs(words)
+            params["num_epochs"] = automatic_epochs(words, math.ceil(len(loader) / batches))
         on_cpu = params.get("cuda_device") == -1 or not torch.cuda.is_available()
         if params.pop_bool("parallel_batches", False) and on_cpu and not is_distributed():
-            batches = params.pop("num_gradient_accumulation_steps", 1)
+            params["num_gradient_accumulation_steps"] = 1
             extras["data_loader"] = StepLoader(loader, batches)
         return super().from_params(params, *args, **extras)
 
@@ -110,7 +112,8 @@ class ParserTrainer(GradientDescentTrainer):
     def _train_epoch(self, epoch: int) -> dict[str, float]:
         epochs_left = self._num_epochs - 1 - epoch
         self._should_validate_this_epoch = epochs_left % self._validate_every == 0
-        return super()._train_epoch(epoch)
+        start = time.perf_counter()
+        return super()._train_epoch(epoch) | {"seconds": time.perf_counter() - start}
 
 
 class _ReportValidation(TrainerCallback):

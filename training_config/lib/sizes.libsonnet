@@ -31,10 +31,10 @@ local inputs = import 'inputs.libsonnet';
   // The sizes of Dozat and Manning (2017), and the paper's 5 iterations.
   large: {
     inputs+:: { words: inputs.words(100), characters: inputs.character_cnn(100) },
-    data_loader+: { batch_words: 2000 },
+    data_loader+: { batch_words: 2500 },  // two to a step, for their 5,000
     model+: {
-      encoder: { type: 'fused_bilstm', hidden_size: 400, num_layers: 3, dropout: 0.33 },
-      scorer: { edge_dim: 500, label_dim: 100 },
+      encoder: $.fast.model.encoder { hidden_size: 400 },
+      scorer: { edge_dim: 500, label_dim: 100, max_distance: 10 },
       refiners: [{ type: 'ire2f', iterations: 5 }],
     },
     trainer+: { optimizer+: { lr: 3e-3 } },
@@ -44,7 +44,7 @@ local inputs = import 'inputs.libsonnet';
   large_semantic: self.large {
     model+: {
       encoder+: { hidden_size: 600 },
-      scorer: { edge_dim: 600, label_dim: 600, diagonal_labels: true },
+      scorer+: { edge_dim: 600, label_dim: 600, diagonal_labels: true },
       refiners: [{ type: 'ire2f', iterations: 4 }],
     },
   },
