@@ -76,7 +76,7 @@ def test_bad_input_gets_one_message_and_spares_the_output(archive, tmp_path):
         ["allennlp", "train", TEST.parents[2] / CONFIG, "-s", "run"],
     ]:
         assert error_of(*command, cwd=tmp_path, env=paths).endswith(message)
-    assert (tmp_path / "out").read_text() == "old"
+    assert (tmp_path / "out").read_text() == "old" and not (tmp_path / "out.partial").exists()
 
 
 def test_common_slips_are_named(archive, tmp_path, monkeypatch):

@@ -117,3 +117,4 @@ def test_failed_output_leaves_the_old_file(tmp_path):
         file.write(b"new")
         raise KeyboardInterrupt
     assert (tmp_path / "out").read_text() == "old"
+    assert (tmp_path / "out.partial").read_text() == "new"

@@ -87,3 +87,22 @@ def test_parallel_batches_give_the_gradient_of_accumulation(tmp_path):
 def test_a_second_run_gives_the_same_weights(tmp_path):
     first, second = (train(tmp_path / name, {"trainer.num_epochs": 3})[0] for name in "ab")
     torch.testing.assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(("elsewhere", "expected"), [(1, "punct"), (3, "--")])
+def test_the_root_label_goes_elsewhere_only_where_the_treebank_mostly_puts_it(
+    tmp_path, elsewhere, expected
+):
+    others = [row(word, "!", 1, "--") for word in range(2, 2 + elsewhere)]
+    odd = row(1, "Go", 0, "--") + "".join(others) + "\n"
+    (tmp_path / "data").write_text(odd + row(1, "Go", 0, "--") + row(2, ".", 1, "punct"))
+    data = dict.fromkeys(["train_data_path", "validation_data_path"], str(tmp_path / "data"))
+    train(tmp_path / "run", data)
+    (parsed,) = Parser.load(tmp_path / "run").parse([["Go", "!"]])
+    assert [edge.label for edge in parsed.edges] == ["--", expected]
+
+
+def test_training_on_roles_needs_fillpred(tmp_path):
+    (tmp_path / "data").write_text(fixture("srl", "dev").read_text().replace("\tY\t", "\t_\t"))
+    with pytest.raises(InputError, match=r"data:\d+: .*FILLPRED must be Y"):
+        train(tmp_path / "run", {"train_data_path": str(tmp_path / "data")}, task="srl")

@@ -16,7 +16,9 @@ from ire2f_allennlp.data.indexers import SentenceIndexer, length_mask, pad
 from ire2f_allennlp.data.vocabulary import (
     EDGE_LABELS,
     NO_TARGET,
-    ROOT_LABELS,
+    OFF_ROOT,
+    ON_ROOT,
+    PLACED_LABELS,
     Counts,
     count,
     escape,
@@ -60,7 +62,8 @@ class BatchBuilder:
             self._text_field(sentence).count_vocab_items(counts)
         edges = {pair: label for pair, label in _joined(sentence).items() if label != BLANK}
         count(counts, EDGE_LABELS, edges.values())
-        count(counts, ROOT_LABELS, (label for (_, head), label in edges.items() if head == 0))
+        placed = ((OFF_ROOT if head else ON_ROOT) + label for (_, head), label in edges.items())
+        count(counts, PLACED_LABELS, placed)
         count(counts, rolesets.ROLESETS, rolesets.entries(sentence))
         for name in self.tags:
             tags = (tag for tag in sentence.column(name) if tag != BLANK or name in _BLANK_IS_A_TAG)

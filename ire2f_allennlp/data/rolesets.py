@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from more_itertools import longest_common_prefix
 
-from ire2f_allennlp.sentence import BLANK, Sentence
+from ire2f_allennlp.sentence import BLANK, PREDICATE, Sentence
 
 ROLESETS = "roleset_labels"  # the namespace of all [form, lemma, roleset] in training
 SOURCES = ("form", "lemma")
@@ -44,8 +44,11 @@ class Edit(NamedTuple):
 
 def entries(sentence: Sentence) -> Iterator[str]:
     """What a training sentence adds to the namespace."""
-    for entry in zip(*map(sentence.column, (*SOURCES, "sense")), strict=True):
+    columns = map(sentence.column, ("predicate", *SOURCES, "sense"))
+    for word, (mark, *entry) in enumerate(zip(*columns, strict=True), 1):
         if entry[-1] != BLANK:
+            if mark != PREDICATE:
+                raise sentence.error("to train on a word with a PRED, its FILLPRED must be Y", word)
             yield json.dumps(entry, ensure_ascii=False)
 
 

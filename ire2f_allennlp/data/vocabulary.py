@@ -7,7 +7,8 @@ import numpy as np
 from allennlp.data import Vocabulary
 
 EDGE_LABELS = "edge_labels"
-ROOT_LABELS = "root_labels"
+PLACED_LABELS = "placed_labels"  # each edge label again, after ON_ROOT or OFF_ROOT
+ON_ROOT, OFF_ROOT = "0", "1"
 UNKNOWN = 1  # AllenNLP's id for a word that is not in the vocabulary
 NO_TARGET = -1  # a gold label that is blank, or unseen in training
 

@@ -77,8 +77,13 @@ def open_output(path: FilePath | None) -> Iterator[IO[bytes] | gzip.GzipFile]:
         return
     target = Path(path).resolve()
     growing = target.with_name(target.name + ".partial")
-    with opener(growing, "wb") as file:
-        if target.exists():
-            shutil.copymode(target, growing)
-        yield file
-    growing.replace(target)
+    try:
+        with opener(growing, "wb") as file:
+            if target.exists():
+                shutil.copymode(target, growing)
+            yield file
+        growing.replace(target)
+    finally:
+        # After a failure, keep the work done so far, if there is any.
+        if growing.is_file() and not growing.stat().st_size:
+            growing.unlink()

@@ -1,10 +1,7 @@
 """Choosing the device and the precision, for training and prediction alike."""
 
 import ctypes
-import gc
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -54,16 +51,3 @@ def keep_freed_memory() -> None:
         mallopt(trim_threshold, 1 << 30)
         mallopt(top_pad, 1 << 26)
         mallopt(arena_max, 1)  # the heaps of other arenas are returned whatever the threshold
-
-
-@contextmanager
-def collecting_new_objects_only() -> Iterator[None]:
-    """Keep Python's garbage collector from walking torch's many objects again and again."""
-    if gc.get_freeze_count():  # the program does this itself
-        yield
-        return
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()

@@ -70,7 +70,7 @@ class Parser:
         """Yield a parsed Sentence for each Sentence or list of words, lazily and in order."""
         checked = (s if isinstance(s, Sentence) else Sentence.from_words(s) for s in sentences)
         windows = constrained_batches(checked, WINDOW_WORDS, get_len=lambda s: len(s.words) + 1)
-        with hardware.collecting_new_objects_only(), batch_workers(self.threads) as pool:
+        with batch_workers(self.threads) as pool:
             running: Iterator[Sentence] = iter(())
             for window in windows:
                 batches = self._batches(window)

@@ -10,7 +10,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from torch import Tensor, nn
 
-from ire2f_allennlp.data.vocabulary import EDGE_LABELS, ROOT_LABELS, labels_of
+from ire2f_allennlp.data.vocabulary import EDGE_LABELS, OFF_ROOT, ON_ROOT, PLACED_LABELS, labels_of
 from ire2f_allennlp.modules.draft import FORBIDDEN, Context, Draft, Edges
 from ire2f_allennlp.modules.tagger import summed_cross_entropy
 from ire2f_allennlp.scoring.scorer import Scorer
@@ -26,8 +26,8 @@ class Decoded(NamedTuple):
 class Structure(nn.Module, Registrable):
     """Turns a draft's scores into probabilities, a loss and a decoded result.
 
-    An edge from ROOT takes only a label that such edges had in training, and the most frequent
-    of those appears nowhere else.
+    An edge from ROOT takes only a label that such edges had in training. The most frequent
+    of those appears nowhere else, unless training had it elsewhere even more often.
     """
 
     default_implementation = "tree"
@@ -42,9 +42,12 @@ class Structure(nn.Module, Registrable):
         if not self.labels:
             raise ConfigurationError("the training data has no labelled edge")
         penalties = torch.zeros(2, len(self.labels))
-        if on_root := [self.labels.index(label) for label in labels_of(vocab, ROOT_LABELS)]:
-            penalties[0, on_root[0]] = penalties[1] = FORBIDDEN
-            penalties[1, on_root] = 0
+        placed = labels_of(vocab, PLACED_LABELS)  # most frequent first
+        if on_root := [entry[1:] for entry in placed if entry[0] == ON_ROOT]:
+            penalties[1] = FORBIDDEN
+            penalties[1, list(map(self.labels.index, on_root))] = 0
+            if OFF_ROOT + on_root[0] not in placed[: placed.index(ON_ROOT + on_root[0])]:
+                penalties[0, self.labels.index(on_root[0])] = FORBIDDEN
         self.register_buffer("label_penalties", penalties, persistent=False)
 
     def allowed_edges(self, mask: Tensor, sentences: Sequence[Sentence]) -> Tensor:
