@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.contenders import FORMATS, ROOT, Ours, Supar
@@ -29,9 +30,11 @@ def ours(config, **options):
 
 
 def trees(arguments):
-    peer = Supar("tree", WORK / "supar/tree", arguments.peer_python, (8, 5000), (32, 2000))
+    peer = Supar("tree", WORK / "supar/tree", arguments.peer_python, (16, 5000), (32, 2000))
     contenders, sentences = [peer, ours("tree/large")], corpus("tree")
-    time_training("Trees", [(c, sentences[::6]) for c in contenders])
+    time_training(
+        "Trees", [(c, sentences[::3]) for c in (replace(peer, our_memory=False), *contenders)]
+    )
     time_parsing("Trees", contenders, sentences, arguments.repeats)
 
 
@@ -47,7 +50,7 @@ def graphs(arguments):
 
 def tasks(arguments):
     """The three `fast` configs, trained long enough to give about as many edges as in use."""
-    every = {"tree": 6, "sdp": 1, "srl": 6}
+    every = {"tree": 3, "sdp": 1, "srl": 3}
     pairs = [
         (ours(f"{t}/fast", interfaces=("ire2f parse",)), corpus(t)[:: every[t]]) for t in every
     ]

@@ -16,6 +16,14 @@ from ire2f_allennlp.formats.sdp import Sdp
 FORMATS = {"tree": Conllu(), "sdp": Sdp(), "srl": Conll09()}
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
+# What this project sets for itself, and what a user of SuPar could set by hand.
+OUR_MEMORY_SETTINGS = {
+    "MALLOC_MMAP_THRESHOLD_": 1 << 28,
+    "MALLOC_TRIM_THRESHOLD_": 1 << 30,
+    "MALLOC_TOP_PAD_": 1 << 26,
+    "MALLOC_ARENA_MAX": 1,
+    "THP_MEM_ALLOC_ENABLE": 1,
+}
 
 
 def timed(command, environment):
@@ -37,7 +45,7 @@ class Ours:
     interfaces: tuple[str, ...] = ("ire2f parse", "allennlp predict")
 
     # Speed depends on how sure the model is, so it trains for longer than SuPar need.
-    epochs = 12
+    epochs = 8
 
     @property
     def name(self):
@@ -85,10 +93,14 @@ class Supar:
     # The fastest (buckets, batch size) found; docs/benchmarks.md lists those tried.
     training: tuple[int, int]
     prediction: tuple[int, int]
+    our_memory: bool = True
 
-    name = "SuPar"
     epochs = 3
     interfaces = ("predict",)
+
+    @property
+    def name(self):
+        return "SuPar with our memory settings" if self.our_memory else "SuPar as shipped"
 
     def prepare(self, sentences, name):
         """Write sentences as CoNLL-U, where SuPar expects a graph in the DEPS column."""
@@ -119,16 +131,8 @@ class Supar:
         script = Path(__file__).with_name("supar_peer.py")
         command = [self.python, script, action, self.task, self.folder / "model", path, *options]
         command += ["--buckets", batching[0], "--batch-size", batching[1]]
-        # SuPar gets the allocator settings that this project makes for itself.
-        environment = {
-            "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1",
-            "MALLOC_MMAP_THRESHOLD_": 1 << 28,
-            "MALLOC_TRIM_THRESHOLD_": 1 << 30,
-            "MALLOC_TOP_PAD_": 1 << 26,
-            "MALLOC_ARENA_MAX": 1,
-            "PYTHONUTF8": "1",
-        }
-        return timed(command, environment)
+        environment = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": 1, "PYTHONUTF8": 1}
+        return timed(command, environment | (OUR_MEMORY_SETTINGS if self.our_memory else {}))
 
 
 def _with_graph_in_deps(sentence):

@@ -69,7 +69,8 @@ def test_a_loss_that_is_not_finite_stops_training(tmp_path):
 
 def test_parallel_batches_give_the_gradient_of_accumulation(tmp_path):
     optimizer = {"type": "sgd", "lr": 0.5}
-    plain = {"trainer.precision": "fp32", "trainer.num_epochs": 1, "trainer.optimizer": optimizer}
+    plain = {"trainer.precision": "fp32", "trainer.num_epochs": 3, "trainer.optimizer": optimizer}
+    plain["trainer.num_gradient_accumulation_steps"] = 100  # so that both group batches alike
     weights = []
     for parallel in (True, False):
         config = demo_config(plain | {"trainer.parallel_batches": parallel})
@@ -98,8 +99,8 @@ def test_the_root_label_goes_elsewhere_only_where_the_treebank_mostly_puts_it(
     (tmp_path / "data").write_text(odd + row(1, "Go", 0, "--") + row(2, ".", 1, "punct"))
     data = dict.fromkeys(["train_data_path", "validation_data_path"], str(tmp_path / "data"))
     train(tmp_path / "run", data)
-    (parsed,) = Parser.load(tmp_path / "run").parse([["Go", "!"]])
-    assert [edge.label for edge in parsed.edges] == ["--", expected]
+    (parsed,) = Parser.load(tmp_path / "run").parse([["Go"] + ["!"] * elsewhere])
+    assert [edge.label for edge in parsed.edges] == ["--"] + [expected] * elsewhere
 
 
 def test_training_on_roles_needs_fillpred(tmp_path):

@@ -1,13 +1,21 @@
-"""Choosing the device and the precision, for training and prediction alike."""
+"""The device, the precision and the memory settings, for training and prediction alike."""
 
 import ctypes
+import os
 import platform
 from functools import cache
+from pathlib import Path
 
 import torch
 from allennlp.common.checks import ConfigurationError
 
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
+
+# torch and oneDNN read these once, at their first tensor and product, so they are set on import.
+# Each sentence length needs dozens of kernels, which overflow the default cache of 1,024.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "8192")
+if Path("/sys/kernel/mm/transparent_hugepage").exists():
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # fewer page faults in large tensors
 
 
 def choose_device(device: str | torch.device) -> torch.device:

@@ -55,10 +55,8 @@ class LabelBiaffine(nn.Module):
             slots, most = edges.slots_by_dependent()
             own_heads = edges.at_heads(heads)
             table = own_heads.new_zeros(len(queries) * most, width).index_copy(0, slots, own_heads)
-            products = table.view(-1, most, width) @ queries.transpose(
-                1, 2
-            )  # [nodes, most, labels]
+            products = queries @ table.view(-1, most, width).mT  # [nodes, labels, most]
             linear = self.linear(torch.cat([own_heads, edges.at_dependents(dependents)], 1))
-            return products.flatten(0, 1).index_select(0, slots) + linear
+            return products.mT.flatten(0, 1).index_select(0, slots) + linear
 
         return score

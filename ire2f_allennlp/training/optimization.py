@@ -26,7 +26,10 @@ class FusedAdamW(Optimizer, torch.optim.AdamW):
 
 @LearningRateScheduler.register("warmup_then_linear")
 class WarmupThenLinear(LinearWithWarmup):
-    """Rises for the share `warmup` of all steps, however many they are, then falls to zero."""
+    """Rises for the share `warmup` of all steps, then falls to zero.
+
+    Wide biaffine scorers diverge if the rise takes much less than `min_warmup_steps`.
+    """
 
     def __init__(
         self,
@@ -34,6 +37,7 @@ class WarmupThenLinear(LinearWithWarmup):
         num_epochs: int,
         num_steps_per_epoch: int,
         warmup: float = 0.05,
+        min_warmup_steps: int = 100,
     ) -> None:
-        warmup_steps = int(warmup * num_epochs * num_steps_per_epoch)
+        warmup_steps = max(min_warmup_steps, int(warmup * num_epochs * num_steps_per_epoch))
         super().__init__(optimizer, num_epochs, num_steps_per_epoch, warmup_steps)

@@ -11,7 +11,11 @@ local inputs = import 'inputs.libsonnet';
       input_dropout: 0.1,
       dropout: 0.1,
     },
-    trainer+: { num_epochs: 40, optimizer+: { lr: 0.02 } },
+    trainer+: {
+      num_epochs: 40,
+      optimizer+: { lr: 0.02 },
+      learning_rate_scheduler+: { min_warmup_steps: 0 },
+    },
   },
 
   fast: {
