@@ -13,7 +13,7 @@ PARSERS = {"tree": supar.BiaffineDependencyParser, "sdp": supar.BiaffineSemantic
 TRAINING = {
     "tree": {"lr": 2e-3, "mu": 0.9, "nu": 0.9, "punct": True},
     # Its SDP recipe is for a corpus twenty times larger, and would hardly start to learn here.
-    "sdp": {"lr": 2e-3, "mu": 0.9, "nu": 0.95, "min_freq": 2},
+    "sdp": {"lr": 2e-3, "mu": 0.9, "nu": 0.95, "min_freq": 2, "n_pretrained": 0},
 }
 COMMON = {
     "encoder": "lstm",
