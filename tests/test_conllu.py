@@ -77,6 +77,7 @@ GOOD = "# a comment\n" + row(1, "Hi", 0, "root")
         (GOOD + row(2, "caf\udce9"), ":3: byte 0xe9 is not UTF-8"),
         (GOOD + "x" * 2 * MAX_LINE_BYTES, ":3: a line may have at most 1 MiB"),
         ("".join(row(i + 1, "a") for i in range(MAX_WORDS + 1)), f":{MAX_WORDS + 1}: .* at most"),
+        (GOOD.replace("\n", "\r"), ":1: lines end in CR alone"),
         ("prose\n" * 20_000, ":1: no blank line"),
     ],
     ids=lambda value: value[-30:].encode(errors="replace").decode(),

@@ -30,6 +30,8 @@ def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
     with _open_input(path) as file:
         try:
             for number, raw in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 2), b""), 1):
+                if number == 1 and b"\r" in raw.strip():
+                    raise InputError("lines end in CR alone; save them with LF or CRLF", source, 1)
                 if len(raw) > MAX_LINE_BYTES + 1:
                     raise InputError("a line may have at most 1 MiB", source, number)
                 # A byte-order mark starts a later line where files were joined.

@@ -30,6 +30,13 @@ def _spanning_tree(scores: np.ndarray) -> list[int]:
     weights = scores.astype(np.float64)
     weights[0] = np.nan  # the library's mark of a missing edge
     np.fill_diagonal(weights, np.nan)
-    # Moving a second root under the first loses less than this, so the best tree has one root.
-    weights[:, 0] -= np.nanmax(weights) - np.nanmin(weights) + 1
-    return chu_liu_edmonds(weights)[0][1:]
+    # A charge on root edges leaves the order of single-rooted trees as it is, so the first best
+    # tree with one root is the answer. The last charge always gives one, since it exceeds the loss
+    # from moving a second root under the first, but on a long sentence it is far slower to solve.
+    root_scores = weights[:, 0].copy()
+    for charge in (0, 1, 2, 4, 8, 16, np.nanmax(weights) - np.nanmin(weights) + 1):
+        weights[:, 0] = root_scores - charge
+        heads = chu_liu_edmonds(weights)[0][1:]
+        if heads.count(0) == 1:
+            break
+    return heads
