@@ -25,9 +25,11 @@ test: .venv/installed
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks --peer-python .venv-peers/bin/python $(BENCH_ARGS)
 
+# allennlp-models has the stock baselines. With its dependencies it would replace our AllenNLP.
 .venv/requirements: requirements.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps allennlp-models==2.10.1
 	touch $@
 
 # The patched AllenNLP is a copy even in an editable install, so a changed patch reinstalls it.

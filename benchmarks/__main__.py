@@ -6,6 +6,7 @@ import platform
 import re
 import sys
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from benchmarks.contenders import FORMATS, ROOT, Ours, Supar
@@ -48,6 +49,43 @@ def graphs(arguments):
     time_parsing("Graphs", contenders, sentences, arguments.repeats)
 
 
+def second_order(title, peer, contender, train, to_parse, repeats):
+    time_training(title, [(peer, train), (contender, train)])
+    time_parsing(title, [peer, contender], to_parse, repeats)
+
+
+def variant(config, name, overrides):
+    return Ours(config, WORK / name / config, ("ire2f parse",), overrides, f"with {name}")
+
+
+def hord_trees(arguments):
+    folder, sentences = WORK / "supar/tree-mfvi", corpus("tree")
+    peer = Supar("tree", folder, arguments.peer_python, (32, 2000), (32, 1000), method="mfvi")
+    hord = variant("tree/large", "HORD", {"model.refiners": [{"type": "hord", "rank": 100}]})
+    second_order("HORD, trees", peer, hord, sentences[::6], sentences[1::3], arguments.repeats)
+
+
+def hord_graphs(arguments):
+    peer = replace(graph_peer(arguments), folder=WORK / "supar/sdp-mfvi", method="mfvi")
+    hord = variant("sdp/large", "HORD", {"model.refiners": [{"type": "hord", "rank": 150}]})
+    sentences = corpus("sdp")
+    second_order("HORD, graphs", peer, hord, sentences[::3], sentences, arguments.repeats)
+
+
+def tree_crf(arguments):
+    folder, sentences = WORK / "supar/tree-crf2o", corpus("tree")
+    peer = Supar("tree", folder, arguments.peer_python, (32, 2000), (32, 2000), method="crf2o")
+    settings = {"model.refiners": [], "model.structure.type": "tree_crf"}
+    train = list(filter(is_projective, sentences[::6]))  # SuPar cannot train on the others
+    crf = variant("tree/large", "TreeCRF", settings)
+    second_order("TreeCRF", peer, crf, train, sentences[1::3], arguments.repeats)
+
+
+def is_projective(sentence):
+    spans = sorted(sorted(edge[:2]) for edge in sentence.edges)
+    return not any(a < c < b < d for (a, b), (c, d) in combinations(spans, 2))
+
+
 def tasks(arguments):
     """The three `fast` configs, trained long enough to give about as many edges as in use."""
     every = {"tree": 3, "sdp": 1, "srl": 3}
@@ -84,10 +122,11 @@ def describe_machine():
 
 
 def main():
-    parts = {part.__name__: part for part in (trees, graphs, tasks, graph_accuracy)}
+    speed = trees, graphs, tasks, hord_trees, hord_graphs, tree_crf
+    parts = {part.__name__: part for part in (*speed, graph_accuracy)}
     command_line = argparse.ArgumentParser(description=__doc__)
     command_line.add_argument("--peer-python", type=Path, required=True)
-    command_line.add_argument("--only", nargs="+", choices=parts, default=list(parts)[:3])
+    command_line.add_argument("--only", nargs="+", choices=parts, default=list(parts)[: len(speed)])
     command_line.add_argument("--repeats", type=int, default=3)
     arguments = command_line.parse_args()
     if not DATA.is_dir():

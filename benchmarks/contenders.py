@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ire2f_allennlp import Edge, Sentence
@@ -43,13 +43,15 @@ class Ours:
     config: str
     folder: Path
     interfaces: tuple[str, ...] = ("ire2f parse", "allennlp predict")
+    overrides: dict = field(default_factory=dict)
+    variant: str = ""
 
     # Speed depends on how sure the model is, so it trains for longer than SuPar need.
     epochs = 8
 
     @property
     def name(self):
-        return self.config
+        return f"{self.config} {self.variant}".strip()
 
     def prepare(self, sentences, name):
         """Write sentences in the format that this parser reads."""
@@ -62,7 +64,7 @@ class Ours:
     def train(self, train, dev, epochs=None):
         """The seconds of each epoch's training steps, without its validation."""
         config, run = ROOT / "training_config" / f"{self.config}.jsonnet", self.folder / "run"
-        overrides = json.dumps({"trainer.num_epochs": epochs})
+        overrides = json.dumps(self.overrides | {"trainer.num_epochs": epochs})
         paths = {"TRAIN_PATH": self.prepare(train, "train"), "DEV_PATH": self.prepare(dev, "dev")}
         timed([BIN / "allennlp", "train", config, "-f", "-s", run, "-o", overrides], paths)
         epochs = json.loads((run / "metrics.json").read_text())["epoch"] + 1
@@ -94,13 +96,15 @@ class Supar:
     training: tuple[int, int]
     prediction: tuple[int, int]
     our_memory: bool = True
+    method: str = "biaffine"
 
     epochs = 3
     interfaces = ("predict",)
 
     @property
     def name(self):
-        return "SuPar with our memory settings" if self.our_memory else "SuPar as shipped"
+        name = "SuPar" if self.method == "biaffine" else f"SuPar {self.method}"
+        return f"{name} with our memory settings" if self.our_memory else f"{name} as shipped"
 
     def prepare(self, sentences, name):
         """Write sentences as CoNLL-U, where SuPar expects a graph in the DEPS column."""
@@ -130,7 +134,7 @@ class Supar:
     def _run(self, action, path, batching, *options):
         script = Path(__file__).with_name("supar_peer.py")
         command = [self.python, script, action, self.task, self.folder / "model", path, *options]
-        command += ["--buckets", batching[0], "--batch-size", batching[1]]
+        command += ["--buckets", batching[0], "--batch-size", batching[1], "--method", self.method]
         environment = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": 1, "PYTHONUTF8": 1}
         return timed(command, environment | (OUR_MEMORY_SETTINGS if self.our_memory else {}))
 

@@ -7,7 +7,13 @@ import time
 
 import supar
 
-PARSERS = {"tree": supar.BiaffineDependencyParser, "sdp": supar.BiaffineSemanticDependencyParser}
+PARSERS = {
+    ("tree", "biaffine"): supar.BiaffineDependencyParser,
+    ("tree", "mfvi"): supar.VIDependencyParser,
+    ("tree", "crf2o"): supar.CRF2oDependencyParser,
+    ("sdp", "biaffine"): supar.BiaffineSemanticDependencyParser,
+    ("sdp", "mfvi"): supar.VISemanticDependencyParser,
+}
 
 # SuPar's own recipe and sizes, with words and characters as inputs.
 TRAINING = {
@@ -33,7 +39,7 @@ def train(arguments):
     """Print the seconds of each epoch's training steps, without its evaluation."""
     settings = COMMON | TRAINING[arguments.task] | {"path": arguments.model}
     settings |= {"train": arguments.input, "dev": arguments.dev, "test": arguments.dev}
-    parser = PARSERS[arguments.task].build(**settings)
+    parser = PARSERS[arguments.task, arguments.method].build(**settings)
     parser.save(arguments.model)  # SuPar saves only once its dev score is above zero
     train_epoch, seconds = parser._train, []
 
@@ -54,7 +60,7 @@ def train(arguments):
 def predict(arguments):
     # With tree=False SuPar never runs its slow tree decoder, so that a briefly trained model is at
     # least as fast as a fully trained one would be.
-    PARSERS[arguments.task].load(arguments.model).predict(
+    PARSERS[arguments.task, arguments.method].load(arguments.model).predict(
         arguments.input,
         pred=arguments.output,
         buckets=arguments.buckets,
@@ -69,7 +75,7 @@ if __name__ == "__main__":
     command_line.add_argument("action", choices=["train", "predict"])
     for name in ("task", "model", "input"):
         command_line.add_argument(name)
-    for name in ("--dev", "--output"):
+    for name in ("--dev", "--output", "--method"):
         command_line.add_argument(name)
     for name in ("--epochs", "--buckets", "--batch-size"):
         command_line.add_argument(name, type=int)

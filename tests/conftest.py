@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from ire2f_allennlp import Parser
 from tests.helpers import train
+from tests.tiny_encoder import save_tiny_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,3 +47,8 @@ def archive(archive_of):
 @pytest.fixture(scope="session")
 def parser(parser_of):
     return parser_of("tree")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return save_tiny_encoder(tmp_path_factory.mktemp("encoder"))

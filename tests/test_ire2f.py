@@ -2,41 +2,14 @@ from itertools import product
 
 import pytest
 import torch
-from allennlp.data import Vocabulary
 
-from ire2f_allennlp.modules.draft import Context, Edges
-from ire2f_allennlp.modules.scorer import BiaffineScorer
+from ire2f_allennlp.modules.draft import Edges
 from ire2f_allennlp.refiners.ire2f import Ire2f, likely_edges
 from ire2f_allennlp.structures.graph import PRIOR, Graph
 from ire2f_allennlp.structures.tree import Tree
+from tests.drafts import LABELS, LENGTHS, WIDTH, first_draft, randomized, scores_by_pair
 
-WIDTH, LABELS, LENGTHS = 6, 3, [4, 2]
 ABLATIONS = ["shortcut", "relation_attention", "feedforward", "residual"]
-
-
-def randomized(module):
-    for parameter in module.parameters():
-        torch.nn.init.normal_(parameter, std=0.4)
-    return module.eval()
-
-
-def first_draft(structure_class=Tree):
-    torch.manual_seed(0)
-    structure = structure_class(Vocabulary(tokens_to_add={"edge_labels": ["a", "b", "c"]}))
-    mask = torch.arange(max(LENGTHS) + 1) <= torch.tensor(LENGTHS)[:, None]
-    encoded = torch.randn(*mask.shape, WIDTH, requires_grad=True)
-    context = Context(encoded[:, 1:], encoded, mask, structure.allowed_edges(mask, []))
-    return randomized(BiaffineScorer(WIDTH, LABELS, 5, 4))(context), context, structure
-
-
-def scores_by_pair(draft, context, row):
-    """{(head, dependent): score} for edges, and for their labels."""
-    nodes = context.mask.size(1)
-    edges, labels = {}, {}
-    for j, i in context.allowed[row].nonzero().tolist():
-        edges[i, j] = draft.edge_scores[row, j, i]
-        labels[i, j] = draft.score_labels(Edges.between(torch.tensor([row]), j, i, nodes))[0]
-    return edges, labels
 
 
 def by_the_equations(refiner, encoded, edges, labels, removed, structure_class):

@@ -27,6 +27,14 @@ NAMES = [
     for name in Model.list_available()
     if Model.resolve_class_name(name)[0].__module__.startswith("ire2f_allennlp")
 ]
+SMALL = {
+    "gnn": {"label_dim": 16},
+    "hord": {"rank": 16},
+    "ire2f": {"width": 16},
+    "jssrd": {"width": 32, "num_layers": 1, "edge_dim": 32, "label_dim": 32},
+    "srd": {"hidden_size": 16, "width": 16},
+}
+REFINERS = list(SMALL)
 ALL_INPUTS = f"""
 local inputs = import '{ROOT}/training_config/lib/inputs.libsonnet';
 local all = {{
@@ -43,7 +51,7 @@ local all = {{
 
 
 def test_the_public_names_are_registered():
-    assert sorted(NAMES) == ["biaf", "biaf_ire2f"]
+    assert sorted(NAMES) == ["biaf", *(f"biaf_{name}" for name in REFINERS)]
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -51,6 +59,8 @@ def test_the_public_names_are_registered():
 def test_overfits_then_saves_and_loads(tmp_path, name, task):
     data = fixture(task, "train")
     settings = {"model.type": name, "model.refiners": [], "validation_data_path": str(data)}
+    if name != "biaf":
+        settings["model.refiner"] = SMALL[name.removeprefix("biaf_")]
     model, metrics = train(tmp_path, settings | {"trainer.num_epochs": 100}, task=task)
     assert metrics[f"best_validation_{METRICS[task]}"] == 1
     loaded = load_archive(tmp_path / "model.tar.gz")
@@ -58,6 +68,52 @@ def test_overfits_then_saves_and_loads(tmp_path, name, task):
     gold = list(loaded.dataset_reader.format.read(data))
     parsed = Parser(loaded.model, loaded.dataset_reader).parse(s.words for s in gold)
     assert list(map(parse_of, parsed)) == list(map(parse_of, gold))
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("names", [*zip(REFINERS), REFINERS, REFINERS[::-1]], ids="+".join)
+def test_refiners_change_edges_whatever_the_batch(tmp_path, names, task):
+    train(
+        tmp_path,
+        {"model.refiners": [{"type": n} | SMALL[n] for n in names], "trainer.num_epochs": 8},
+        task=task,
+    )
+    parser = Parser.load(tmp_path, precision="fp32")
+    # Backwards, so that the model is unsure.
+    sentences = [
+        s.words[::step]
+        for s in parser.reader.format.read(fixture(task, "train"))
+        for step in (1, -1)
+    ]
+    together = list(parser.parse_iterations(sentences))
+    assert any([e[:2] for e in p[0].edges] != [e[:2] for e in p[-1].edges] for p in together)
+    parser.batch_size = 1
+    for alone, (*_, batched) in zip(parser.parse(sentences[:30]), together, strict=False):
+        assert parse_of(alone) == parse_of(batched)
+        assert [e.probability for e in alone.edges] == pytest.approx(
+            [e.probability for e in batched.edges], abs=1e-3
+        )
+
+
+@pytest.mark.parametrize(
+    "structure",
+    [
+        {"type": "single_tree"},
+        {"decoder": "eisner"},
+        {"type": "tree_crf", "order": 1},
+        {"type": "tree_crf", "sibling_dim": 8},
+    ],
+    ids=str,
+)
+def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure):
+    assert train(tmp_path, {"model.structure": structure})[1]["best_validation_LAS"] > 0.9
+
+
+def test_hord_alone_carries_the_loss_of_its_input(tmp_path):
+    refiners = [{"type": name} for name in ("ire2f", "hord", "ire2f")]
+    trainer = build_trainer(tmp_path, demo_config({"model.refiners": refiners}))
+    context = trainer.model._encode(next(iter(trainer._validation_data_loader))["batch"])
+    assert [int(d.supervised) for d in trainer.model._drafts(context)] == [1, 1, 0, 0, 0, 1, 1, 1]
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -1,3 +1,4 @@
+import copy
 from itertools import product
 
 import pytest
@@ -83,3 +84,17 @@ def test_dropout_drops_its_share_and_keeps_the_mean(rate):
     assert (dropped == 0).float().mean() == pytest.approx(rate, abs=0.004)
     assert dropped.mean() == pytest.approx(1, abs=0.02)
     assert dropout.eval()(ones) is ones
+
+
+def test_recurrent_dropout_drops_the_same_units_at_every_step(monkeypatch):
+    torch.manual_seed(0)
+    encoder = FusedBiLstm(4, 3, num_layers=2, recurrent_dropout=0.5)
+    inputs, mask = torch.randn(2, 5, 4), torch.arange(5) < torch.tensor([[5], [3]])
+    kept = torch.tensor([[1, 0, 1], [0, 1, 1]])
+    monkeypatch.setattr(encoder.recurrent_dropout, "draw_kept", lambda like: kept.clone())
+    found = encoder(inputs, mask)
+    for row in range(2):  # which is to scale those units' recurrent weights in the fused kernel
+        fused = copy.deepcopy(encoder).eval()
+        for lstm in (*fused.forwards, *fused.backwards):
+            lstm.weight_hh_l0.data *= 2 * kept[row]
+        torch.testing.assert_close(found[row, mask[row]], fused(inputs, mask)[row, mask[row]])

@@ -3,6 +3,7 @@ test of our own predictor and trainer."""
 
 import io
 import json
+import shutil
 import tarfile
 from types import SimpleNamespace
 from unittest import mock
@@ -16,6 +17,7 @@ from allennlp.common.file_utils import TensorCache
 from allennlp.data import Batch, Instance, Token, TokenIndexer, Vocabulary
 from allennlp.data.fields import TextField
 from allennlp.models import load_archive
+from allennlp.models.archival import archive_model
 from allennlp.modules import Seq2SeqEncoder, TokenEmbedder
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
 from allennlp.training.optimizers import Optimizer
@@ -73,6 +75,10 @@ def test_torch_2(tmp_path):
 
     with pytest.raises(ConfigurationError, match="GPU"):
         check_for_gpu(99)
+
+    adam = Params({"type": "adam", "betas": [0, 0.95]})
+    weights = [("weight", torch.zeros(1, requires_grad=True))]
+    assert Optimizer.from_params(adam, model_parameters=weights).defaults["betas"] == (0, 0.95)
 
     trainer = {"optimizer": "dense_sparse_adam", "grad_norm": 1, "num_epochs": 1}
     sparse = {"model.embedder.token_embedders.words.sparse": True, "trainer": trainer}
@@ -173,3 +179,17 @@ def test_a_stock_experiment_runs_quietly_with_the_stock_predictor_and_progress_b
     predict = ["allennlp", "predict", "run/model.tar.gz", "data", "--use-dataset-reader"]
     stdout = run(*predict, "--predictor", "allennlp.predictors.Predictor", cwd=tmp_path).stdout
     assert '"tags": ["N", "V"]' in stdout
+
+
+def test_archives_carry_the_assets_folder(tmp_path, archive):
+    shutil.copytree(archive.parent, tmp_path / "run")
+    (tmp_path / "run/assets").mkdir()
+    (tmp_path / "run/assets/table").write_text("kept")
+    with tarfile.open(archive_model(tmp_path / "run")) as saved:
+        assert saved.extractfile("assets/table").read() == b"kept"
+
+
+def test_a_config_can_ask_whether_a_variable_is_set(tmp_path):
+    path = tmp_path / "config.jsonnet"
+    path.write_text("{ found: std.map(std.native('getenv'), ['IS_SET', 'IS_NOT_SET']) }")
+    assert Params.from_file(path, ext_vars={"IS_SET": "1"}).as_dict() == {"found": ["1", None]}

@@ -8,20 +8,21 @@ from allennlp.errors import UserError
 from ire2f_allennlp import InputError, Parser
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.training.parallel import StepLoader
-from tests.helpers import CASES, ROOT, TRAIN, build_trainer, demo_config, fixture, row, train
+from tests.helpers import CASES, ROOT, TASKS, TRAIN, build_trainer, demo_config, fixture, row, train
 
-CONFIGS = sorted((ROOT / "training_config").glob("*/*.jsonnet"))
+CONFIGS = [p for task in TASKS for p in sorted((ROOT / "training_config" / task).iterdir())]
 
 
 @pytest.mark.parametrize("path", CONFIGS, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_shipped_configs_train(tmp_path, path):
+def test_shipped_configs_train(tmp_path, tiny_encoder, path):
     data = str(fixture(path.parent.name, "dev"))
     settings = {"train_data_path": data, "validation_data_path": data, "trainer.num_epochs": 6}
-    config = Params.from_file(path, settings, {"TRAIN_PATH": data, "DEV_PATH": data})
+    variables = {"TRAIN_PATH": data, "DEV_PATH": data, "TRANSFORMER": tiny_encoder}
+    config = Params.from_file(path, settings, variables)
     _, metrics = train(tmp_path, config=config)
     first = json.loads((tmp_path / "metrics_epoch_0.json").read_text())
     assert metrics["validation_loss"] < first["validation_loss"]
-    assert ("validation_UPOS" in metrics) == (path.parts[-2:] == ("tree", "fast.jsonnet"))
+    assert ("validation_UPOS" in metrics) == (path.parent.name == "tree" and path.stem != "large")
 
 
 def test_the_schedule_follows_the_corpus(tmp_path):
@@ -107,3 +108,21 @@ def test_training_on_roles_needs_fillpred(tmp_path):
     (tmp_path / "data").write_text(fixture("srl", "dev").read_text().replace("\tY\t", "\t_\t"))
     with pytest.raises(InputError, match=r"data:\d+: .*FILLPRED must be Y"):
         train(tmp_path / "run", {"train_data_path": str(tmp_path / "data")}, task="srl")
+
+
+def test_the_rate_decays_by_step_and_adam_gives_way_to_amsgrad(tmp_path):
+    settings = {
+        "trainer.optimizer": {"type": "adam", "lr": 1e-9},  # too low for dev ever to improve
+        "trainer.learning_rate_scheduler": {"type": "decay_by_step", "factor": 0.5, "steps": 4},
+        "trainer.num_gradient_accumulation_steps": 100,  # one step an epoch
+        "trainer.callbacks": [{"type": "switch_to_amsgrad", "patience_steps": 3}],
+        "trainer.num_epochs": None,
+        "trainer.patience_steps": 5,
+    }
+    for limit, steps in [(3, 3), (4, 4), (50, 6)]:
+        config = demo_config(settings | {"trainer.max_steps": limit})
+        trainer = build_trainer(tmp_path / str(limit), config)
+        assert trainer.train()["epoch"] + 1 == steps
+        (group,) = trainer.optimizer.param_groups
+        assert group["lr"] / 1e-9 == pytest.approx(0.5 ** (steps / 4))
+        assert group["amsgrad"] == (steps > 3)

@@ -13,9 +13,27 @@ def main(argv: list[str] | None = None) -> None:
     for name, command in {"parse": parse, "score": score}.items():
         subparser = subcommands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
+        subparser.add_argument(
+            "--include-package",
+            action="append",
+            default=[],
+            metavar="PACKAGE",
+            help="import a module or package that registers components; may repeat",
+        )
         subparser.set_defaults(run=command.run)
     arguments = parser.parse_args(argv)
     try:
+        for package in arguments.include_package:
+            _include(package)
         arguments.run(arguments)
     except (UserError, OSError, KeyboardInterrupt) as error:
         exit_with(error, parser.prog)
+
+
+def _include(package: str) -> None:
+    from allennlp.common.util import import_module_and_submodules
+
+    try:
+        import_module_and_submodules(package)
+    except ModuleNotFoundError as error:
+        raise UserError(f"--include-package {package}: {error}") from None

@@ -2,21 +2,31 @@
 
 import argparse
 import json
+from pathlib import Path
+from typing import Any
 
 from allennlp.errors import UserError
 
+from ire2f_allennlp.commands import score_output
 from ire2f_allennlp.formats.recognition import CONLL09, CONLLU, SDP
 from ire2f_allennlp.formats.registry import read_any_gold
 from ire2f_allennlp.scoring.attachment import CONVENTIONS, AttachmentScorer
+from ire2f_allennlp.scoring.breakdown import GROUPINGS
 from ire2f_allennlp.scoring.graph import GraphScorer
+from ire2f_allennlp.scoring.report import Report
 from ire2f_allennlp.scoring.roles import RoleScorer
+from ire2f_allennlp.scoring.scorer import Scorer, aligned
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", metavar="GOLD", help="a CoNLL-U, SDP or CoNLL-2009 file")
-    parser.add_argument("system", metavar="SYSTEM", help="a parse of it, in the same format")
-    parser.add_argument("--json", action="store_true", help="print metrics from 0 to 1, and counts")
-    parser.add_argument(
+    add = parser.add_argument
+    add("gold", metavar="GOLD", help="a CoNLL-U, SDP or CoNLL-2009 file")
+    add("system", metavar="SYSTEM", help="a parse of it, in the same format")
+    add("--against", metavar="OTHER", help="another parse: test whether the two differ")
+    add("--by", action="append", default=[], choices=GROUPINGS, help="add a breakdown; may repeat")
+    add("--plot", type=Path, metavar="FILE", help="plot by sentence length, as .png, .svg or .pdf")
+    add("--json", action="store_true", help="print metrics from 0 to 1, and counts")
+    add(
         "--convention",
         choices=CONVENTIONS,
         help="for trees: conll18 (the default), or ptb, with full labels and no punctuation",
@@ -24,18 +34,47 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    file_format, gold = read_any_gold(arguments.gold)
+    file_format, golds = read_any_gold(arguments.gold)
     if arguments.convention and file_format.name != CONLLU:
         raise UserError(f"--convention is for trees, but {arguments.gold} is {file_format.name}")
-    scorer = {
-        CONLLU: AttachmentScorer(arguments.convention or CONVENTIONS[0]),
+    paths = [path for path in (arguments.system, arguments.against) if path is not None]
+    groupings = arguments.by + ([score_output.PLOTTED] if arguments.plot else [])
+    reports = [
+        Report(_new_scorer(file_format.name, arguments.convention), groupings, len(paths) > 1)
+        for _ in paths
+    ]
+    for gold, *systems in aligned(golds, *map(file_format.read, paths)):
+        for report, system in zip(reports, systems, strict=True):
+            report.add(gold, system)
+    test = _paired_test(*reports) if reports[1:] else None
+    if arguments.json:
+        comparison = {"against": reports[1].as_json(), "significance": test} if test else {}
+        print(json.dumps(reports[0].as_json() | comparison, indent=2))
+    else:
+        parts = [score_output.metric_table(reports), *([_describe(test)] if test else [])]
+        parts += [score_output.breakdown_table(reports, grouping) for grouping in arguments.by]
+        print("\n\n".join(parts))
+    if arguments.plot:
+        score_output.plot(reports, paths, arguments.plot)
+
+
+def _new_scorer(format_name: str, convention: str | None) -> Scorer:
+    return {
+        CONLLU: AttachmentScorer(convention or CONVENTIONS[0]),
         SDP: GraphScorer(),
         CONLL09: RoleScorer(),
-    }[file_format.name]
-    scorer.add_all(gold, file_format.read(arguments.system))
-    metrics = scorer.metrics()
-    if arguments.json:
-        print(json.dumps({**metrics, "counts": scorer.counts}, indent=2))
-        return
-    for name, value in metrics.items():
-        print(f"{name:<{max(map(len, metrics))}}  {100 * value:6.2f}")
+    }[format_name]
+
+
+def _paired_test(system: Report, other: Report) -> dict[str, Any]:
+    from ire2f_allennlp.scoring import significance  # plain scoring does without numpy
+
+    comparison = significance.compare(system.sentences, other.sentences)
+    named = {"metric": system.scorer.headline[0], "confidence": significance.CONFIDENCE}
+    return named | comparison._asdict()
+
+
+def _describe(test: dict[str, Any]) -> str:
+    gain, low, high = (f"{100 * value:+.2f}" for value in (test["difference"], *test["interval"]))
+    interval = f"{test['confidence']:.0%} interval {low} to {high}"
+    return f"{test['metric']} gain {gain}, {interval}, p = {test['p_value']:.4f}"

@@ -3,7 +3,9 @@
 import unicodedata
 from abc import abstractmethod
 from collections.abc import Sequence
-from itertools import chain
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -37,7 +39,7 @@ class SentenceIndexer(TokenIndexer):
     @abstractmethod
     def index_batch(
         self, sentences: Sequence[Sentence], mask: np.ndarray, vocab: Vocabulary
-    ) -> dict[str, Tensor]:
+    ) -> dict[str, Any]:
         """The arguments of the matching embedder. `mask` is [batch, words]."""
 
     def values(self, sentences: Sequence[Sentence], lowercase: bool = False) -> list[str]:
@@ -114,3 +116,29 @@ class SpellingIndexer(SentenceIndexer):
             # [batch, words]
             "rows": pad(np.array(row_of_word), mask),
         }
+
+
+@dataclass(frozen=True)
+class Text:
+    """A batch's words as they are, for an embedder that has its own vocabulary."""
+
+    sentences: list[tuple[str, ...]]
+
+
+@TokenIndexer.register("text")
+class TextIndexer(SentenceIndexer):
+    """The words themselves, for the embedders `transformer` and `word_vectors`."""
+
+    @overrides
+    def count_sentence(self, sentence: Sentence, counts: Counts) -> None:
+        pass
+
+    @overrides
+    def index_batch(
+        self, sentences: Sequence[Sentence], mask: np.ndarray, vocab: Vocabulary
+    ) -> dict[str, Any]:
+        return {"text": self.text(sentences), "real": torch.from_numpy(mask)}
+
+    def text(self, sentences: Sequence[Sentence]) -> Text:
+        words = iter(self.values(sentences))
+        return Text([tuple(islice(words, len(sentence.words))) for sentence in sentences])

@@ -23,6 +23,9 @@ from ire2f_allennlp.sentence import Sentence
 WINDOW_WORDS = 50_000  # read and sorted by length at a time, which bounds memory
 BATCH_WORDS = 2000
 
+Inputs = Iterable[Sentence | Sequence[str]]
+Parses = tuple[Sentence, ...]  # of one sentence; the last is the result
+
 
 class Parser:
     """Parses sentences with a trained model, in batches of its own making.
@@ -66,15 +69,25 @@ class Parser:
         reader = loaded.validation_dataset_reader
         return cls(loaded.model, reader, precision=precision, device=device, threads=threads)
 
-    def parse(self, sentences: Iterable[Sentence | Sequence[str]]) -> Iterator[Sentence]:
+    def parse(self, sentences: Inputs) -> Iterator[Sentence]:
         """Yield a parsed Sentence for each Sentence or list of words, lazily and in order."""
+        return (parses[-1] for parses in self._parse(sentences, every_draft=False))
+
+    def parse_iterations(self, sentences: Inputs) -> Iterator[Parses]:
+        """As `parse`, but yield each sentence's base parse and that of each iteration after it."""
+        return self._parse(sentences, every_draft=True)
+
+    def _parse(self, sentences: Inputs, every_draft: bool) -> Iterator[Parses]:
         checked = (s if isinstance(s, Sentence) else Sentence.from_words(s) for s in sentences)
         windows = constrained_batches(checked, WINDOW_WORDS, get_len=lambda s: len(s.words) + 1)
         with batch_workers(self.threads) as pool:
-            running: Iterator[Sentence] = iter(())
+            running: Iterator[Parses] = iter(())
             for window in windows:
                 batches = self._batches(window)
-                jobs = [pool.submit(self._parse_batch, [window[i] for i in b]) for b in batches]
+                jobs = [
+                    pool.submit(self._parse_batch, [window[index] for index in batch], every_draft)
+                    for batch in batches
+                ]
                 # The workers start on this window while the caller takes the last one.
                 yield from running
                 running = _in_input_order(window, batches, jobs)
@@ -86,16 +99,16 @@ class Parser:
         # Long sentences go first, so that the workers finish together.
         return group_by_length(order, lengths, BATCH_WORDS, self.batch_size)[::-1]
 
-    def _parse_batch(self, sentences: list[Sentence]) -> list[Sentence]:
+    def _parse_batch(self, sentences: list[Sentence], every_draft: bool) -> list[Parses]:
         batch = self.reader.builder.build(sentences, self.model.vocab, gold=False)
         with torch.inference_mode(), hardware.autocast(self.device, self.dtype):
-            return self.model.parse(move_to_device(batch, self.device))
+            return self.model.parse(move_to_device(batch, self.device), every_draft)
 
 
 def _in_input_order(
-    window: Sequence[Sentence], batches: list[list[int]], jobs: list[Future[list[Sentence]]]
-) -> Iterator[Sentence]:
+    window: Sequence[Sentence], batches: list[list[int]], jobs: list[Future[list[Parses]]]
+) -> Iterator[Parses]:
     results = chain.from_iterable(job.result() for job in jobs)
     parsed = dict(zip(chain.from_iterable(batches), results, strict=True))
     for index, sentence in enumerate(window):
-        yield parsed.get(index, sentence)  # a sentence with no words has nothing to parse
+        yield parsed.get(index, (sentence,))  # a sentence with no words has nothing to parse

@@ -62,9 +62,12 @@ class Biaf(Model):
         self.root = nn.Parameter(torch.randn(width) / width**0.5, self.structure.uses_root)
         sizes = {"input_dim": width, "labels": len(self.structure.labels)}
         self.scorer = scorer.construct(**sizes)
-        self.refiners = nn.ModuleList(
-            refiner.construct(embedding_dim=embedding_dim, **sizes) for refiner in refiners or []
-        )
+        self.refiners = nn.ModuleList()
+        sizes |= {"embedding_dim": embedding_dim, "one_head": self.structure.one_head}
+        draft_dim = self.scorer.edge_dim
+        for lazy in refiners or []:
+            self.refiners.append(refiner := lazy.construct(draft_dim=draft_dim, **sizes))
+            draft_dim = refiner.output_dim or draft_dim
         self.taggers: dict[str, Tagger] = {}
         for column, tagger in (taggers or {}).items():
             tags = labels_of(vocab, tag_namespace(column))
@@ -90,10 +93,13 @@ class Biaf(Model):
             self._scores.add_all(batch.sentences, output["sentences"])
         return output
 
-    def parse(self, batch: Batch) -> list[Sentence]:
-        """Copies of the batch's sentences, with predicted edges, and predicted tags for blanks."""
+    def parse(self, batch: Batch, every_draft: bool = False) -> list[tuple[Sentence, ...]]:
+        """For each sentence, a copy with predicted edges, and predicted tags for blanks: from the
+        last draft, or one from `every_draft`."""
         context = self._encode(batch)
-        return self._decode(last(self._drafts(context)), context, batch.sentences)
+        drafts = self._drafts(context) if every_draft else [last(self._drafts(context))]
+        parses = [self._decode(draft, context, batch.sentences) for draft in drafts]
+        return list(zip(*parses, strict=True))
 
     def without_targets(self, sentence: Sentence) -> Sentence:
         """A gold sentence less what the model predicts, so that no given tag is scored."""
@@ -125,10 +131,13 @@ class Biaf(Model):
 
     def _drafts(self, context: Context) -> Iterator[Draft]:
         draft = self.scorer(context)
-        yield draft
         for refiner in self.refiners:
+            # Each draft waits for the next, which may take away its loss.
+            waiting = draft if refiner.supervises_input else replace(draft, supervised=False)
             for draft in refiner(draft, context, self.structure):  # noqa: B020
-                yield draft
+                yield waiting
+                waiting = draft
+        yield draft
 
     def _loss(self, drafts: list[Draft], context: Context, batch: Batch) -> Tensor:
         gold = batch.gold
@@ -147,7 +156,7 @@ class Biaf(Model):
         losses.append(self.structure.word_loss(context, batch.sentences))
         for column, tagger in self.taggers.items():
             losses.append(tagger.loss(context.encoded, gold.tags[column]))
-        return torch.stack(losses).sum() / context.mask[:, 1:].sum()
+        return torch.stack(losses).sum() / context.lengths.sum()
 
     def _decode(self, draft: Draft, context: Context, inputs: Sequence[Sentence]) -> list[Sentence]:
         decoded = self.structure.decode(draft, context)

@@ -1,5 +1,7 @@
 """A stacked BiLSTM that runs on fused kernels."""
 
+from typing import Any
+
 import torch
 from allennlp.modules import Seq2SeqEncoder
 from overrides import overrides
@@ -14,6 +16,9 @@ class FusedBiLstm(Seq2SeqEncoder):
 
     Packed sequences miss the CPU's fused kernel, and a padded bidirectional LSTM would read the
     padding. With `residual`, each layer after the first adds its input to its output.
+
+    `recurrent_dropout` drops the same units of the state at each step of a sentence. No fused
+    kernel does that, so it slows training.
     """
 
     def __init__(
@@ -23,6 +28,7 @@ class FusedBiLstm(Seq2SeqEncoder):
         num_layers: int = 1,
         dropout: float = 0.0,
         residual: bool = False,
+        recurrent_dropout: float = 0.0,
     ) -> None:
         super().__init__()
         self.input_dim = input_dim
@@ -32,6 +38,7 @@ class FusedBiLstm(Seq2SeqEncoder):
         self.forwards = nn.ModuleList(nn.LSTM(width, hidden_size) for width in widths)
         self.backwards = nn.ModuleList(nn.LSTM(width, hidden_size) for width in widths)
         self.dropout = Dropout(dropout)
+        self.recurrent_dropout = Dropout(recurrent_dropout)
 
     @overrides
     def get_input_dim(self) -> int:
@@ -60,6 +67,23 @@ class FusedBiLstm(Seq2SeqEncoder):
             zip(self.forwards, self.backwards, strict=True)
         ):
             dropped = self.dropout(states) if layer else states
-            output = torch.cat([forward(dropped)[0], reverse(backward(reverse(dropped))[0])], -1)
+            halves = self._run(forward, dropped), reverse(self._run(backward, reverse(dropped)))
+            output = torch.cat(halves, -1)
             states = states + output if layer and self.residual else output
         return states.transpose(0, 1).contiguous()
+
+    def _run(self, lstm: Any, inputs: Tensor) -> Tensor:
+        """[words, batch, width] to [words, batch, hidden_size]."""
+        if not (self.training and self.recurrent_dropout.threshold):
+            return lstm(inputs)[0]
+        steps = nn.functional.linear(inputs, lstm.weight_ih_l0, lstm.bias_ih_l0 + lstm.bias_hh_l0)
+        weights = lstm.weight_hh_l0.to(steps.dtype).T
+        state = steps.new_zeros(inputs.size(1), lstm.hidden_size)
+        cell, kept = state.float(), self.recurrent_dropout(torch.ones_like(state))
+        states = []
+        for step in steps:
+            write, keep, new, read = step.addmm(state * kept, weights).chunk(4, -1)
+            cell = keep.sigmoid() * cell + write.sigmoid() * new.tanh()
+            state = read.sigmoid() * cell.tanh().to(steps.dtype)
+            states.append(state)
+        return torch.stack(states)

@@ -5,8 +5,8 @@ of nodes is [batch, dependent, head].
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor
@@ -64,6 +64,18 @@ class Edges:
         """[batch, nodes, width] to [edges, width]."""
         return vectors.flatten(0, 1).index_select(0, self.dependents)
 
+    def sum_at_heads(self, values: Tensor, like: Tensor) -> Tensor:
+        """[edges, width] to each node's sum over its dependents, shaped as `like` is."""
+        return _sum_into(self.heads, values, like)
+
+    def sum_at_dependents(self, values: Tensor, like: Tensor) -> Tensor:
+        """[edges, width] to each node's sum over its heads, shaped as `like` is."""
+        return _sum_into(self.dependents, values, like)
+
+
+def _sum_into(rows: Tensor, values: Tensor, like: Tensor) -> Tensor:
+    return values.new_zeros(like.shape).flatten(0, 1).index_add(0, rows, values).view(like.shape)
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -74,6 +86,15 @@ class Draft:
     score_labels: Callable[[Edges], Tensor]
     supervised: bool = True  # whether training puts a loss on this draft
 
+    def on_top_of(self, last: "Draft") -> "Draft":
+        """This draft, with the last one's scores added to its own."""
+        own_labels, last_labels = self.score_labels, last.score_labels
+        return replace(
+            self,
+            edge_scores=last.edge_scores + self.edge_scores,
+            score_labels=cache(lambda edges: last_labels(edges) + own_labels(edges)),
+        )
+
 
 @dataclass(frozen=True)
 class Context:
@@ -83,6 +104,11 @@ class Context:
     encoded: Tensor  # [batch, nodes, width]: the encoder's output, after ROOT's vector
     mask: Tensor  # [batch, nodes]
     allowed: Tensor  # [batch, dependent, head]
+
+    @property
+    def lengths(self) -> Tensor:
+        """[batch]: each sentence's words."""
+        return self.mask.sum(1) - 1
 
     def forbid(self, edge_scores: Tensor) -> Tensor:
         return edge_scores.float().where(self.allowed, FORBIDDEN)

@@ -23,11 +23,14 @@ class BiaffineScorer(nn.Module, FromParams):
         diagonal_labels: bool = False,
         max_distance: int = 0,
         dropout: float = 0.33,
+        linear: bool = False,
     ) -> None:
         super().__init__()
+        self.edge_dim = edge_dim
         self.widths = [edge_dim, edge_dim, label_dim, label_dim]
+        activation = nn.Identity() if linear else nn.LeakyReLU(0.1)
         self.roles = nn.Sequential(
-            Linear(input_dim, sum(self.widths)), nn.LeakyReLU(0.1), Dropout(dropout)
+            Linear(input_dim, sum(self.widths)), activation, Dropout(dropout)
         )
         self.edges = EdgeBiaffine(edge_dim, max_distance)
         self.labels = LabelBiaffine(label_dim, labels, diagonal_labels)

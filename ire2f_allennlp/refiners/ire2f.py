@@ -49,6 +49,7 @@ class Ire2f(Refiner):
         self.candidates = candidates
         self.min_probability = min_probability
         self.shortcut = shortcut
+        self.output_dim = width
         self.residual = residual
         self.roles = Linear(input_dim, 2 * width)
         self.relations = Linear(labels, width, bias=False) if relation_attention else None
@@ -71,10 +72,8 @@ class Ire2f(Refiner):
             relations = kept.of(probabilities)[:, None].to(heads.dtype)
             if self.relations is not None:  # [kept edges, 1] to [kept edges, width]
                 relations = relations * self.relations(draft.score_labels(kept).softmax(-1))
-            from_heads = _sum_into(kept.dependents, relations * kept.at_heads(heads), heads)
-            from_dependents = _sum_into(
-                kept.heads, relations * kept.at_dependents(dependents), heads
-            )
+            from_heads = kept.sum_at_dependents(relations * kept.at_heads(heads), heads)
+            from_dependents = kept.sum_at_heads(relations * kept.at_dependents(dependents), heads)
             heads = self._step(heads, self.update_heads(from_dependents))
             dependents = self._step(dependents, self.update_dependents(from_heads))
             draft = self._rescore(draft, context, heads, dependents)
@@ -84,15 +83,10 @@ class Ire2f(Refiner):
         return vectors + update if self.residual else update
 
     def _rescore(self, last: Draft, context: Context, heads: Tensor, dependents: Tensor) -> Draft:
-        last_labels, new_labels = last.score_labels, self.labels(heads, dependents)
-
-        @cache
-        def score_labels(edges: Edges) -> Tensor:
-            return last_labels(edges) + new_labels(edges) if self.shortcut else new_labels(edges)
-
-        scores = self.edges(heads, dependents)
-        scores = last.edge_scores + scores if self.shortcut else context.forbid(scores)
-        return Draft(heads, dependents, scores, score_labels)
+        scores, score_labels = self.edges(heads, dependents), self.labels(heads, dependents)
+        if self.shortcut:
+            return Draft(heads, dependents, scores, score_labels).on_top_of(last)
+        return Draft(heads, dependents, context.forbid(scores), cache(score_labels))
 
 
 def likely_edges(probabilities: Tensor, candidates: int, min_probability: float) -> Edges:
@@ -104,12 +98,6 @@ def likely_edges(probabilities: Tensor, candidates: int, min_probability: float)
     best = probabilities.topk(min(candidates, probabilities.size(-1)), sorted=False).indices
     likely = (probabilities > 1 / (candidates + 1)).scatter_(-1, best, True)
     return Edges.where(likely & (probabilities > min_probability))
-
-
-def _sum_into(rows: Tensor, messages: Tensor, like: Tensor) -> Tensor:
-    """Add [edges, width] messages into their rows of a zero tensor of `like`'s shape."""
-    sums = messages.new_zeros(like.shape)
-    return sums.flatten(0, 1).index_add(0, rows, messages).view(like.shape)
 
 
 def _update(width: int, feedforward: bool) -> nn.Module:

@@ -13,9 +13,13 @@ from ire2f_allennlp.structures.structure import Structure
 class Refiner(nn.Module, Registrable):
     """Improves a draft, and knows nothing of tasks or files.
 
-    The model fills in the constructor arguments `input_dim` (the width of `Context.encoded`),
-    `embedding_dim` (of `Context.embedded`) and `labels` (their number), where they are declared.
+    The model fills in these constructor arguments, where they are declared: `input_dim` (the
+    width of `Context.encoded`), `embedding_dim` (of `Context.embedded`), `draft_dim` (of the
+    draft's vectors), `labels` (their number) and `one_head` (whether a word has just one).
     """
+
+    output_dim: int | None = None  # the width of its drafts' vectors, if not `draft_dim`
+    supervises_input = True  # whether the draft that it is given keeps its loss
 
     @abstractmethod
     def forward(self, draft: Draft, context: Context, structure: Structure) -> Iterator[Draft]:

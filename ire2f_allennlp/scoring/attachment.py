@@ -3,8 +3,8 @@
 from allennlp.errors import UserError
 from overrides import overrides
 
-from ire2f_allennlp.scoring.scorer import Scorer
-from ire2f_allennlp.sentence import BLANK, Sentence
+from ire2f_allennlp.scoring.scorer import Item, Scorer
+from ire2f_allennlp.sentence import BLANK, Edge, Sentence
 
 CONVENTIONS = ("conll18", "ptb")
 _PUNCTUATION_TAGS = {"``", "''", ":", ",", ".", "PU", "PUNCT"}  # of PTB, CTB and UD
@@ -14,6 +14,8 @@ class AttachmentScorer(Scorer):
     """Under "conll18", punctuation counts and label subtypes do not. Under "ptb" it is the
     reverse, and a word is punctuation by its gold tag."""
 
+    headline = ("LAS", "UAS")
+
     def __init__(self, convention: str = "conll18") -> None:
         super().__init__()
         if convention not in CONVENTIONS:
@@ -21,25 +23,32 @@ class AttachmentScorer(Scorer):
         self.ptb = convention == "ptb"
 
     @overrides
-    def add(self, gold: Sentence, system: Sentence) -> None:
-        predicted = {edge.dependent: edge for edge in system.edges}
+    def items(self, gold: Sentence, system: Sentence) -> tuple[set[Item], set[Item]]:
         scored = gold.edges
         if self.ptb:
             tags = list(zip(gold.column("upos"), gold.column("xpos"), strict=True))
             scored = [e for e in scored if _PUNCTUATION_TAGS.isdisjoint(tags[e.dependent - 1])]
-        correct_heads = correct_labels = 0
-        for head, word, label, _ in scored:
-            edge = predicted.get(word)
-            if edge is None:
-                raise system.error("HEAD is blank: this word has not been parsed", word)
-            if edge.head == head:
-                correct_heads += 1
-                correct_labels += edge.label == label or (
-                    not self.ptb and edge.label.partition(":")[0] == label.partition(":")[0]
-                )
-        self.counts["words"] += len(scored)
-        self.counts["correct_heads"] += correct_heads
-        self.counts["correct_heads_and_labels"] += correct_labels
+        by_word = {edge.dependent: edge for edge in system.edges}
+        try:
+            predicted = [by_word[edge.dependent] for edge in scored]
+        except KeyError as error:
+            raise system.error(
+                "HEAD is blank: this word has not been parsed", *error.args
+            ) from None
+        return self._as_items(scored), self._as_items(predicted)
+
+    def _as_items(self, edges: list[Edge]) -> set[Item]:
+        if self.ptb:
+            return {edge[:3] for edge in edges}
+        return {(head, word, label.partition(":")[0]) for head, word, label, _ in edges}
+
+    @overrides
+    def add(self, gold: Sentence, system: Sentence) -> None:
+        expected, found = self.items(gold, system)
+        wrong = {item[:2] for item in expected - found} - {item[:2] for item in found - expected}
+        self.counts["words"] += len(expected)
+        self.counts["correct_heads"] += len(expected) - len(wrong)
+        self.counts["correct_heads_and_labels"] += len(expected & found)
         pairs = zip(gold.column("upos"), system.column("upos"), strict=True)
         matches = [expected == found for expected, found in pairs if expected != BLANK]
         self.counts["gold_upos"] += len(matches)

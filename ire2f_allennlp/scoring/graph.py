@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from overrides import overrides
 
-from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.scoring.scorer import Item, Scorer
 from ire2f_allennlp.sentence import Sentence
 
 _TOPS = ("", "_without_tops")
@@ -14,6 +14,12 @@ _KINDS = {"L": ("labelled", 3), "U": ("unlabelled", 2)}  # with the fields of an
 
 class GraphScorer(Scorer):
     """Edges, with and without the tops; and verbs with all their edges, with and without frames."""
+
+    headline = ("LF", "UF")
+
+    @overrides
+    def items(self, gold: Sentence, system: Sentence) -> tuple[set[Item], set[Item]]:
+        return {edge[:3] for edge in gold.edges}, {edge[:3] for edge in system.edges}
 
     @overrides
     def add(self, gold: Sentence, system: Sentence) -> None:

@@ -6,16 +6,22 @@ from functools import partial
 from overrides import overrides
 
 from ire2f_allennlp.scoring.graph import arguments_by_head
-from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.scoring.scorer import Item, Scorer
 from ire2f_allennlp.sentence import BLANK, Sentence
 
 
 class RoleScorer(Scorer):
     """Semantic F1 counts each argument, and each predicate's sense as one more dependency."""
 
+    headline = ("semantic_F1",)
+
+    @overrides
+    def items(self, gold: Sentence, system: Sentence) -> tuple[set[Item], set[Item]]:
+        return _dependencies(gold), _dependencies(system)
+
     @overrides
     def add(self, gold: Sentence, system: Sentence) -> None:
-        expected, found = _items(gold), _items(system)
+        expected, found = _by_kind(gold), _by_kind(system)
         same = {name: self.count_matches(name, expected[name], found[name]) for name in expected}
         self.counts["sentences"] += 1
         self.counts["exact_sentences"] += same["senses"] and same["arguments"]
@@ -35,7 +41,12 @@ class RoleScorer(Scorer):
         }
 
 
-def _items(sentence: Sentence) -> dict[str, Counter]:
+def _dependencies(sentence: Sentence) -> set[Item]:
+    kinds = _by_kind(sentence)
+    return {*kinds["arguments"], *((None, word, sense) for word, sense in kinds["senses"])}
+
+
+def _by_kind(sentence: Sentence) -> dict[str, Counter]:
     rolesets = {w: text for w, text in enumerate(sentence.column("sense"), 1) if text != BLANK}
     senses = [(word, _sense(roleset)) for word, roleset in rolesets.items()]
     arguments, by_head = {edge[:3] for edge in sentence.edges}, arguments_by_head(sentence)

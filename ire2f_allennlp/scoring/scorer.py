@@ -2,15 +2,43 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
 from ire2f_allennlp.sentence import Sentence
 
+# A head, a dependent and a label. A predicate's sense has no head.
+Item = tuple[int | None, int, str]
+
+
+def aligned(
+    golds: Iterable[Sentence], *systems: Iterable[Sentence]
+) -> Iterator[tuple[Sentence, ...]]:
+    """Each gold sentence with its parses, which must have the same words."""
+    for gold, *parses in zip_longest(golds, *systems):
+        if gold is None or None in parses:
+            extra = gold or next(filter(None, parses))
+            raise extra.error("the other file ends before this sentence")
+        for system in parses:
+            if gold.words != system.words:
+                pairs = enumerate(zip_longest(gold.words, system.words), 1)
+                word, pair = next((word, pair) for word, pair in pairs if pair[0] != pair[1])
+                expected, found = (repr(form) if form else "the sentence's end" for form in pair)
+                place = f"{gold.source}:{gold.line_of(word)}"
+                raise system.error(f"found {found} where {place} has {expected}", word)
+        yield gold, *parses
+
+
+def f_measure(gold: int, system: int, correct: int) -> tuple[float, float, float]:
+    """F1, precision and recall."""
+    return 2 * correct / max(gold + system, 1), correct / max(system, 1), correct / max(gold, 1)
+
 
 class Scorer(ABC):
     """Adds up counts over pairs of sentences, and turns them into metrics from 0 to 1."""
+
+    headline: tuple[str, ...]  # the metrics that papers report, of which the first ranks systems
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
@@ -19,20 +47,15 @@ class Scorer(ABC):
     def add(self, gold: Sentence, system: Sentence) -> None: ...
 
     @abstractmethod
+    def items(self, gold: Sentence, system: Sentence) -> tuple[set[Item], set[Item]]:
+        """What each side claims. The F1 of these is the first `headline` metric."""
+
+    @abstractmethod
     def metrics(self) -> dict[str, float]:
         """The headline figures come first."""
 
     def add_all(self, golds: Iterable[Sentence], systems: Iterable[Sentence]) -> None:
-        """Add two corpora, which must have the same words."""
-        for gold, system in zip_longest(golds, systems):
-            if gold is None or system is None:
-                raise (gold or system).error("the other file ends before this sentence")
-            if gold.words != system.words:
-                pairs = enumerate(zip_longest(gold.words, system.words), 1)
-                word, pair = next((word, pair) for word, pair in pairs if pair[0] != pair[1])
-                expected, found = (repr(form) if form else "the sentence's end" for form in pair)
-                place = f"{gold.source}:{gold.line_of(word)}"
-                raise system.error(f"found {found} where {place} has {expected}", word)
+        for gold, system in aligned(golds, systems):
             self.add(gold, system)
 
     def ratio(self, part: str, whole: str) -> float:
@@ -51,8 +74,5 @@ class Scorer(ABC):
             sum(self.counts[f"{side}_{name}"] for name in names)
             for side in ("gold", "system", "correct")
         )
-        return {
-            prefix + f_name: 2 * correct / max(gold + system, 1),
-            prefix + "P": correct / max(system, 1),
-            prefix + "R": correct / max(gold, 1),
-        }
+        keys = (prefix + name for name in (f_name, "P", "R"))
+        return dict(zip(keys, f_measure(gold, system, correct), strict=True))

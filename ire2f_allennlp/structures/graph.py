@@ -13,11 +13,8 @@ from ire2f_allennlp.structures.structure import Structure
 PRIOR = -4.0
 
 
-@Structure.register("graph")
-class Graph(Structure):
-    """Trains with binary cross-entropy, and keeps the edges that are more likely than not."""
-
-    answer_columns: tuple[str, ...] = ("predicate", "frame")
+class IndependentEdges(Structure):
+    """Gives each edge its own probability, and trains with binary cross-entropy."""
 
     @overrides
     def probabilities(self, edge_scores: Tensor, context: Context) -> Tensor:
@@ -28,6 +25,17 @@ class Graph(Structure):
         log_odds = edge_scores + PRIOR
         gold_log_odds = gold.of(log_odds) * gold.of(context.allowed)
         return functional.softplus(log_odds).sum() - gold_log_odds.sum()
+
+    @overrides
+    def decisions(self, context: Context) -> Tensor:
+        return context.allowed.sum()
+
+
+@Structure.register("graph")
+class Graph(IndependentEdges):
+    """Keeps the edges that are more likely than not."""
+
+    answer_columns: tuple[str, ...] = ("predicate", "frame")
 
     @overrides
     def best_edges(self, edge_scores: Tensor, context: Context) -> Edges:

@@ -28,8 +28,14 @@ class Propositions(Graph):
 
     uses_root = False
 
-    def __init__(self, vocab: Vocabulary, input_dim: int, sense_source: str = "form") -> None:
-        super().__init__(vocab)
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        input_dim: int,
+        sense_source: str = "form",
+        label_weight: float | None = None,
+    ) -> None:
+        super().__init__(vocab, label_weight)
         self.senses = SenseTagger(vocab, input_dim, sense_source)
         self.predicates_given = not labels_of(vocab, tag_namespace("predicate"))
         self.answer_columns = ("sense",) if self.predicates_given else ("predicate", "sense")

@@ -1,7 +1,10 @@
-"""The best single-rooted tree, which may be non-projective."""
+"""The best single-rooted tree. Most often each word's best head already makes it."""
 
 import numpy as np
+import torch
 from ufal.chu_liu_edmonds import chu_liu_edmonds
+
+from ire2f_allennlp.structures.eisner import projective_trees
 
 
 def best_trees(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -9,14 +12,35 @@ def best_trees(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
     Self-loops and padded heads must already score lowest. ROOT and padding get head 0.
     """
-    position = np.arange(scores.shape[1])
-    is_word = (position > 0) & (position <= lengths[:, None])
-    heads = scores.argmax(-1) * is_word
-    # Most often each word's best head already makes a tree, and so the best one.
+    heads, is_word = _best_heads(scores, lengths)
     for row in np.flatnonzero(~_are_trees(heads, is_word)):
         nodes = lengths[row] + 1
         heads[row, 1:nodes] = _spanning_tree(scores[row, :nodes, :nodes])
     return heads
+
+
+def best_projective_trees(scores: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """As `best_trees`, among the trees in which no edges cross."""
+    heads, is_word = _best_heads(scores, lengths)
+    rows = np.flatnonzero(~_are_trees(heads, is_word) | _have_crossings(heads, is_word))
+    if len(rows):
+        nodes = lengths[rows].max() + 1
+        unsolved = torch.from_numpy(scores[rows, :nodes, :nodes]), torch.from_numpy(lengths[rows])
+        heads[rows, :nodes] = projective_trees(*unsolved, best=True).edges.argmax(-1).numpy()
+    return heads
+
+
+def _best_heads(scores: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    position = np.arange(scores.shape[1])
+    is_word = (position > 0) & (position <= lengths[:, None])
+    return scores.argmax(-1) * is_word, is_word
+
+
+def _have_crossings(heads: np.ndarray, is_word: np.ndarray) -> np.ndarray:
+    position = np.arange(heads.shape[1]) * is_word
+    left, right = np.minimum(heads, position)[:, None], np.maximum(heads, position)[:, None]
+    other_left, other_right = left.swapaxes(1, 2), right.swapaxes(1, 2)
+    return ((left < other_left) & (other_left < right) & (right < other_right)).any((1, 2))
 
 
 def _are_trees(heads: np.ndarray, is_word: np.ndarray) -> np.ndarray:

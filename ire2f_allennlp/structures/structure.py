@@ -28,16 +28,21 @@ class Structure(nn.Module, Registrable):
 
     An edge from ROOT takes only a label that such edges had in training. The most frequent
     of those appears nowhere else, unless training had it elsewhere even more often.
+
+    The edge and label losses are sums, unless a `label_weight` λ asks for Dozat and Manning's
+    2[(1 - λ) · mean edge loss + λ · mean label loss] for each word.
     """
 
     default_implementation = "tree"
     uses_root = True
+    one_head = False  # whether each word has exactly one
     # Columns that belong to the answer, so that none is kept from the input.
     answer_columns: tuple[str, ...] = ()
     label_penalties: Tensor  # [2, labels]: for edges from words, and from ROOT
 
-    def __init__(self, vocab: Vocabulary) -> None:
+    def __init__(self, vocab: Vocabulary, label_weight: float | None = None) -> None:
         super().__init__()
+        self.label_weight = label_weight
         self.labels = labels_of(vocab, EDGE_LABELS)
         if not self.labels:
             raise ConfigurationError("the training data has no labelled edge")
@@ -74,7 +79,15 @@ class Structure(nn.Module, Registrable):
 
     def loss(self, draft: Draft, context: Context, gold: Edges, labels: Tensor) -> Tensor:
         label_loss = summed_cross_entropy(draft.score_labels(gold), labels)
-        return self.edge_loss(draft.edge_scores, context, gold) + label_loss
+        edge_loss = self.edge_loss(draft.edge_scores, context, gold)
+        if self.label_weight is None:
+            return edge_loss + label_loss
+        means = edge_loss / self.decisions(context).clamp(min=1), label_loss / max(len(labels), 1)
+        return 2 * context.lengths.sum() * torch.lerp(*means, self.label_weight)
+
+    def decisions(self, context: Context) -> Tensor:
+        """The number of terms in `edge_loss`."""
+        return context.lengths.sum()
 
     def word_loss(self, context: Context, sentences: Sequence[Sentence]) -> Tensor:
         """The summed loss of whatever `complete` predicts."""
@@ -83,10 +96,14 @@ class Structure(nn.Module, Registrable):
     def complete(self, context: Context, parsed: Sequence[Sentence]) -> None:
         """Add to sentences that have their edges and tags what else the task asks for."""
 
+    def choose_edges(self, edge_scores: Tensor, context: Context) -> tuple[Edges, Tensor]:
+        """The edges of the result, and their probabilities."""
+        edges = self.best_edges(edge_scores, context)
+        return edges, edges.of(self.probabilities(edge_scores, context))
+
     def decode(self, draft: Draft, context: Context) -> Decoded:
-        edges = self.best_edges(draft.edge_scores, context)
+        edges, edge_probabilities = self.choose_edges(draft.edge_scores, context)
         penalties = self.label_penalties.index_select(0, (edges.head_positions == 0).long())
         label_scores = draft.score_labels(edges).float() + penalties
         label_probabilities, labels = label_scores.softmax(-1).max(-1)
-        edge_probabilities = edges.of(self.probabilities(draft.edge_scores, context))
         return Decoded(edges, labels, edge_probabilities * label_probabilities)

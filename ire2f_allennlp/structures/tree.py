@@ -1,6 +1,9 @@
 """Dependency trees: each word has one head, and one word hangs from ROOT."""
 
+from collections.abc import Sequence
+
 import torch
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
 from overrides import overrides
 from torch import Tensor
@@ -8,20 +11,45 @@ from torch import Tensor
 from ire2f_allennlp.modules.draft import Context, Edges
 from ire2f_allennlp.scoring.attachment import AttachmentScorer
 from ire2f_allennlp.scoring.scorer import Scorer
-from ire2f_allennlp.structures.spanning_tree import best_trees
+from ire2f_allennlp.sentence import MAX_WORDS, Sentence
+from ire2f_allennlp.structures.spanning_tree import best_projective_trees, best_trees
 from ire2f_allennlp.structures.structure import Structure
+
+MAX_PROJECTIVE_WORDS = 1000  # Eisner's algorithm takes time in the cube of this
+_DECODERS = {"mst": best_trees, "eisner": best_projective_trees}
 
 
 @Structure.register("tree")
 class Tree(Structure):
-    """Trains each word to choose its head, and decodes the maximum spanning tree.
+    """Trains each word to choose its head: the Local model of Wang and Tu (2020).
 
-    `convention` is that of its metrics: "conll18" or "ptb".
+    `convention` is that of its metrics: "conll18" or "ptb". `decoder` is "mst" for the best of all
+    trees, or "eisner" for the best projective one.
     """
 
-    def __init__(self, vocab: Vocabulary, convention: str = "conll18") -> None:
-        super().__init__(vocab)
+    one_head = True
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        convention: str = "conll18",
+        decoder: str = "mst",
+        label_weight: float | None = None,
+    ) -> None:
+        super().__init__(vocab, label_weight)
+        if decoder not in _DECODERS:
+            raise ConfigurationError(f"decoder must be one of {list(_DECODERS)}, not {decoder!r}")
         self.convention = convention
+        self.decoder = decoder
+        self.max_words = MAX_PROJECTIVE_WORDS if decoder == "eisner" else MAX_WORDS
+
+    @overrides
+    def allowed_edges(self, mask: Tensor, sentences: Sequence[Sentence]) -> Tensor:
+        for sentence in sentences if mask.size(1) - 1 > self.max_words else ():
+            if len(sentence.words) > self.max_words:
+                cause = f"this model's decoder takes at most {self.max_words} words a sentence"
+                raise sentence.error(cause)
+        return super().allowed_edges(mask, sentences)
 
     @overrides
     def probabilities(self, edge_scores: Tensor, context: Context) -> Tensor:
@@ -34,8 +62,8 @@ class Tree(Structure):
     @overrides
     def best_edges(self, edge_scores: Tensor, context: Context) -> Edges:
         is_word = context.mask[:, 1:]
-        best = best_trees(edge_scores.detach().cpu().numpy(), is_word.sum(1).cpu().numpy())
-        heads = torch.from_numpy(best).to(is_word.device)[:, 1:]
+        scores, lengths = edge_scores.detach().cpu().numpy(), context.lengths.cpu().numpy()
+        heads = torch.from_numpy(_DECODERS[self.decoder](scores, lengths)).to(is_word.device)[:, 1:]
         sentences, words = is_word.nonzero(as_tuple=True)
         return Edges.between(sentences, words + 1, heads[sentences, words], edge_scores.size(1))
 

@@ -1,6 +1,9 @@
 """`allennlp evaluate` by way of the Parser, so that it scores what `predict` writes."""
 
-from contextlib import ExitStack
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from itertools import tee
 from typing import Any
 
@@ -9,6 +12,7 @@ from allennlp.common.util import dump_metrics, int_to_device
 from allennlp.data import DataLoader
 from allennlp.evaluation import Evaluator
 from allennlp.models import Model
+from more_itertools import ilen
 from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
@@ -16,15 +20,28 @@ from ire2f_allennlp.data.loader import LengthLoader
 from ire2f_allennlp.formats.files import FilePath, open_output
 from ire2f_allennlp.inference.parser import Parser
 from ire2f_allennlp.inference.progress import with_progress
+from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.sentence import Sentence
 
 
 @Evaluator.register("parser")
 class ParserEvaluator(Evaluator):
-    """Streams the file. Predictions, if asked for, are written in the file's own format."""
+    """Streams the file. Predictions, if asked for, are written in the file's own format.
 
-    def __init__(self, cuda_device: int = -1, precision: str = "auto") -> None:
+    With `iterations`, every draft is scored too. `cost` adds parameters and speed.
+    """
+
+    def __init__(
+        self,
+        cuda_device: int = -1,
+        precision: str = "auto",
+        iterations: bool = True,
+        cost: bool = False,
+    ) -> None:
         super().__init__(cuda_device=cuda_device)
         self.precision = precision
+        self.iterations = iterations
+        self.cost = cost
 
     @overrides(check_signature=False)
     def __call__(
@@ -44,18 +61,47 @@ class ParserEvaluator(Evaluator):
             device=int_to_device(self.cuda_device),
             batch_size=data_loader.batch_size,
         )
-        scorer = parser.model.structure.new_scorer()
-        golds, inputs = tee(map(sentence_of, data_loader.iter_instances()))
-        parsed = with_progress(parser.parse(map(parser.model.without_targets, inputs)))
-        with ExitStack() as stack:
-            file = predictions_output_file and stack.enter_context(
-                open_output(predictions_output_file)
-            )
-            for system, gold in zip(parsed, golds, strict=True):
-                scorer.add(gold, system)
-                if file:
-                    file.write(parser.reader.format.render(system).encode())
-        metrics = parser.model.metrics_of(scorer)
+        golds: Iterable[Sentence] = map(sentence_of, data_loader.iter_instances())
+        if self.cost:
+            golds = list(golds)  # to be parsed twice
+        metrics = self._score(parser, golds, predictions_output_file)
+        if self.cost:
+            metrics |= _cost(parser, golds)
         if metrics_output_file is not None:
             dump_metrics(str(metrics_output_file), metrics)
         return metrics
+
+    def _score(
+        self, parser: Parser, golds: Iterable[Sentence], output: FilePath | None
+    ) -> dict[str, float]:
+        golds, copies = tee(golds)
+        inputs = map(parser.model.without_targets, copies)
+        parsed: Iterator[tuple[Sentence, ...]] = (
+            parser.parse_iterations(inputs) if self.iterations else zip(parser.parse(inputs))
+        )
+        scorers: dict[int, Scorer] = defaultdict(parser.model.structure.new_scorer)
+        with open_output(output) if output else nullcontext() as file:
+            for parses, gold in zip(parsed, with_progress(golds), strict=True):
+                for iteration, system in enumerate(parses):
+                    scorers[iteration].add(gold, system)
+                if file:
+                    file.write(parser.reader.format.render(parses[-1]).encode())
+        metrics = parser.model.metrics_of(scorers[max(scorers)])
+        for iteration, scorer in scorers.items() if len(scorers) > 1 else ():
+            figures = scorer.metrics()
+            metrics |= {f"{name}_iteration_{iteration}": figures[name] for name in scorer.headline}
+        return metrics
+
+
+def _cost(parser: Parser, golds: Iterable[Sentence]) -> dict[str, float]:
+    """Timed on a second pass, which is warm, and neither reads, scores nor writes."""
+    model = parser.model
+    inputs = list(map(model.without_targets, golds))
+    start = time.perf_counter()
+    speed = ilen(parser.parse(inputs)) / (time.perf_counter() - start)
+    total, refiners = (sum(p.numel() for p in m.parameters()) for m in (model, model.refiners))
+    return {
+        "base_parameters": total - refiners,
+        "refiner_parameters": refiners,
+        "sentences_per_second": speed,
+    }

@@ -1,10 +1,11 @@
-"""The optimizer and the learning-rate schedule of the shipped configs."""
+"""The optimizer and the learning-rate schedules of the shipped configs."""
 
 from typing import Any
 
 import torch
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler, LinearWithWarmup
 from allennlp.training.optimizers import Optimizer, make_parameter_groups
+from overrides import overrides
 
 
 @Optimizer.register("fused_adamw")
@@ -41,3 +42,32 @@ class WarmupThenLinear(LinearWithWarmup):
     ) -> None:
         warmup_steps = max(min_warmup_steps, int(warmup * num_epochs * num_steps_per_epoch))
         super().__init__(optimizer, num_epochs, num_steps_per_epoch, warmup_steps)
+
+
+@LearningRateScheduler.register("decay_by_step")
+class DecayByStep(LearningRateScheduler):
+    """Falls smoothly by `factor` in every `steps` steps, after rising for `warmup_steps`."""
+
+    def __init__(
+        self,
+        optimizer: torch.optim.Optimizer,
+        factor: float = 1.0,
+        steps: int = 1,
+        warmup_steps: int = 0,
+    ) -> None:
+        super().__init__(optimizer)
+        self.factor = factor
+        self.steps = steps
+        self.warmup_steps = warmup_steps
+        self.step_batch(0)
+
+    @overrides(check_signature=False)
+    def step(self, metric: float | None = None) -> None:
+        pass  # epochs do not matter
+
+    @overrides(check_signature=False)
+    def step_batch(self, batch_num_total: int | None = None) -> None:
+        done = batch_num_total or 0
+        scale = min(1, (done + 1) / (self.warmup_steps + 1)) * self.factor ** (done / self.steps)
+        for group, rate in zip(self.optimizer.param_groups, self.base_values, strict=True):
+            group["lr"] = rate * scale

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 import numpy as np
 import torch
-from allennlp.data import DataLoader, TensorDict
+from allennlp.data import DataLoader, Instance, TensorDict
 from more_itertools import chunked
 from overrides import overrides
 from torch import Tensor
@@ -36,6 +36,10 @@ class StepLoader(DataLoader):
             # A step lasts as long as its largest batch, so put batches of like size together.
             several_steps.sort(key=lambda batch: -cast(Batch, batch[FIELD_NAME]).mask.numel())
             yield from ({"batches": batches} for batches in chunked(several_steps, self.batches))
+
+    @overrides
+    def iter_instances(self) -> Iterator[Instance]:
+        return self.loader.iter_instances()
 
     @overrides
     def set_target_device(self, device: torch.device) -> None:

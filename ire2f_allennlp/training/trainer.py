@@ -18,6 +18,7 @@ from overrides import overrides
 from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.inference import hardware
 from ire2f_allennlp.inference.workers import batch_workers
+from ire2f_allennlp.training.frozen import stored_features
 from ire2f_allennlp.training.parallel import StepLoader, set_mean_gradient
 from ire2f_allennlp.training.progress import EpochBatches, TrainingProgress
 
@@ -36,8 +37,11 @@ class ParserTrainer(GradientDescentTrainer):
 
     With `parallel_batches`, a step's `num_gradient_accumulation_steps` batches run side by side.
     Without `num_epochs` it chooses them from the corpus's size. Without `patience` it validates
-    about 15 times, the last after the last epoch.
+    about 15 times, the last after the last epoch. `max_steps` and `patience_steps` stand for those
+    two, and are rounded up to whole epochs.
     """
+
+    _serialization_dir: str
 
     def __init__(self, *args: Any, precision: str = "auto", **kwargs: Any) -> None:
         known = inspect.signature(GradientDescentTrainer).parameters
@@ -58,9 +62,16 @@ class ParserTrainer(GradientDescentTrainer):
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "ParserTrainer":
         # The stock constructor builds the schedule, so the number of steps must be settled first.
         loader, batches = extras["data_loader"], params.get("num_gradient_accumulation_steps", 1)
+        steps = math.ceil(len(loader) / batches)
+        for in_steps, in_epochs in {
+            "max_steps": "num_epochs",
+            "patience_steps": "patience",
+        }.items():
+            if (count := params.pop_int(in_steps, None)) and params.get(in_epochs, None) is None:
+                params[in_epochs] = math.ceil(count / steps)
         if params.get("num_epochs") is None:
             words = sum(len(sentence_of(instance).words) for instance in loader.iter_instances())
-            params["num_epochs"] = automatic_epochs(words, math.ceil(len(loader) / batches))
+            params["num_epochs"] = automatic_epochs(words, steps)
         on_cpu = params.get("cuda_device") == -1 or not torch.cuda.is_available()
         if params.pop_bool("parallel_batches", False) and on_cpu and not is_distributed():
             params["num_gradient_accumulation_steps"] = 1
@@ -73,13 +84,19 @@ class ParserTrainer(GradientDescentTrainer):
         if self._validation_data_loader is not None:
             len(self._validation_data_loader)  # reads it, so that a bad file fails at once
         steps = math.ceil(len(self.data_loader) / self._num_gradient_accumulation_steps)
-        self.progress = TrainingProgress(self._num_epochs, self._num_epochs * steps, self._primary)
         cores = torch.get_num_threads()
         workers = min(cores, getattr(self.data_loader, "batches", 1))
-        with self.progress.bar, batch_workers(workers, cores // workers) as self._pool:
+        loaders = [d for d in (self.data_loader, self._validation_data_loader) if d is not None]
+        with (
+            batch_workers(workers, cores // workers) as self._pool,
+            stored_features(self.model, loaders, self._serialization_dir, self._pool, self._dtype),
+        ):
             # Threads that this one left spinning would take the workers' cores.
             torch.set_num_threads(cores // workers)
-            return super().train()
+            epochs = self._num_epochs
+            self.progress = TrainingProgress(epochs, epochs * steps, self._primary)
+            with self.progress.bar:
+                return super().train()
 
     @overrides
     def batch_outputs(self, batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:

@@ -1,21 +1,27 @@
 // All that the configs share. A config sets the hidden fields, and adds to the others.
 {
   format:: error 'set format, the name of a dataset reader',
-  inputs:: {},  // by name, from lib/inputs.libsonnet
+  inputs:: {},  // by name, from lib/inputs.libsonnet; null takes one away
   taggers:: {},  // by the column that they learn
+
+  local inputs = {
+    [name]: $.inputs[name]
+    for name in std.objectFields($.inputs)
+    if $.inputs[name] != null
+  },
 
   train_data_path: std.extVar('TRAIN_PATH'),
   validation_data_path: std.extVar('DEV_PATH'),
   dataset_reader: {
     type: $.format,
-    token_indexers: { [name]: $.inputs[name].indexer for name in std.objectFields($.inputs) },
+    token_indexers: std.mapWithKey(function(_, input) input.indexer, inputs),
     tags: std.objectFields($.taggers),
   },
   datasets_for_vocab_creation: ['train'],
   vocabulary: {
     min_count: {
       [input.indexer.namespace]: input.min_count
-      for input in std.objectValues($.inputs)
+      for input in std.objectValues(inputs)
       if std.objectHas(input, 'min_count')
     },
   },
@@ -25,7 +31,7 @@
   model: {
     type: 'biaf',
     embedder: {
-      token_embedders: { [name]: $.inputs[name].embedder for name in std.objectFields($.inputs) },
+      token_embedders: std.mapWithKey(function(_, input) input.embedder, inputs),
     },
     refiners: [{ type: 'ire2f' }],
     taggers: $.taggers,

@@ -30,4 +30,14 @@ local column(name, namespace, width, unknown_rate, lowercase=false) = {
     min_count: 2,
     embedder: { type: 'character_bilstm', hidden_size: width / 2 },
   },
+
+  // `settings` are those of the embedder.
+  transformer(model_name, settings={}):: {
+    indexer: { type: 'text' },
+    embedder: { type: 'transformer', model_name: model_name } + settings,
+  },
+  word_vectors(path, settings={}):: {
+    indexer: { type: 'text' },
+    embedder: { type: 'word_vectors', path: path } + settings,
+  },
 }

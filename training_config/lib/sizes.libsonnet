@@ -32,6 +32,24 @@ local inputs = import 'inputs.libsonnet';
     },
   },
 
+  // The encoder named by TRANSFORMER, fine-tuned at a far lower rate than the layers above it.
+  accurate: {
+    inputs+:: {
+      transformer: inputs.transformer(std.extVar('TRANSFORMER')),
+      characters: inputs.character_cnn(128),
+    },
+    data_loader+: { batch_words: 500 },
+    model+: {
+      encoder: { type: 'fused_bilstm', hidden_size: 256 },
+      scorer: { edge_dim: 256, label_dim: 128, diagonal_labels: true, max_distance: 10 },
+      input_dropout: 0.2,
+    },
+    trainer+: {
+      num_epochs: 12,
+      optimizer+: { lr: 3e-3, parameter_groups: [[[@'transformer\.encoder\.'], { lr: 2e-4 }]] },
+    },
+  },
+
   // The sizes of Dozat and Manning (2017), and the paper's 5 iterations.
   large: {
     inputs+:: { words: inputs.words(100), characters: inputs.character_cnn(100) },

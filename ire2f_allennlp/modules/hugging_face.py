@@ -1,0 +1,51 @@
+"""Loading a Hugging Face encoder: from its source, or as a shell for an archive's weights."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.errors import UserError
+from torch import nn
+
+from ire2f_allennlp.modules.dropout import Dropout
+
+
+def load_encoder(name: str, folder: Path, from_archive: bool) -> tuple[Any, Any]:
+    """The tokenizer and the encoder. `folder` keeps all of them but the weights."""
+    import transformers  # takes seconds, which other models need not pay
+
+    transformers.logging.set_verbosity_error()  # it would list each weight of an unused head
+    transformers.logging.disable_progress_bar()
+    safely = {"trust_remote_code": False}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            folder if from_archive else name, **safely
+        )
+        if from_archive:
+            config = transformers.AutoConfig.from_pretrained(folder, **safely)
+            model = transformers.AutoModel.from_config(config, dtype=torch.float32, **safely)
+        else:
+            model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **safely)
+    except (OSError, ValueError) as error:
+        raise UserError(f"cannot load the encoder {name!r}: {error}") from error
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # made up, and all words would be unknown
+        raise UserError(f"cannot load the encoder {name!r}: it has no tokenizer files")
+    if not from_archive:
+        tokenizer.save_pretrained(folder)
+        model.config.save_pretrained(folder)
+    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    if hasattr(encoder, "pooler"):
+        encoder.pooler = None
+    _use_own_dropout(encoder)
+    return tokenizer, encoder
+
+
+class _EncoderDropout(Dropout):
+    # Attention reads this rate for itself, and is far faster on a CPU without dropout.
+    p = 0.0
+
+
+def _use_own_dropout(encoder: nn.Module) -> None:
+    for name, module in list(encoder.named_modules()):
+        if isinstance(module, nn.Dropout):
+            encoder.set_submodule(name, _EncoderDropout(module.p))
