@@ -16,6 +16,11 @@ from ire2f_allennlp.data.field import FIELD_NAME, sentence_of
 from ire2f_allennlp.data.readers import SentenceReader
 
 
+def corpus_scale(words: int) -> float:
+    """By which the default batch grows and the default epochs shrink; 1 for English-EWT."""
+    return (words / 200_000) ** 0.4
+
+
 @DataLoader.register("by_length")
 class LengthLoader(DataLoader):
     """Batches of at most `batch_words` padded words and `batch_size` sentences.
@@ -78,5 +83,5 @@ class LengthLoader(DataLoader):
 
     def _group(self, indices: np.ndarray) -> list[list[int]]:
         order = sorted(indices.tolist(), key=self.lengths.__getitem__)
-        budget = self.batch_words or round(1000 * (sum(self.lengths) / 200_000) ** 0.4)
+        budget = self.batch_words or round(1000 * corpus_scale(sum(self.lengths)))
         return group_by_length(order, self.lengths, budget, self.batch_size)

@@ -21,8 +21,7 @@ def read_table(
             continue
         cells = text.split("\t")
         if len(cells) < min_width:
-            fault = cell_fault(cells, min_width).replace("expected", "expected at least")
-            raise InputError(fault, source, number)
+            raise InputError(cell_fault(cells, min_width, or_more=True), source, number)
         if len(rows) == MAX_WORDS or cells[0] != WORD_IDS[len(rows)]:
             raise id_error(cells[0], len(rows), source, number)
         rows.append(cells)

@@ -56,11 +56,12 @@ def require_annotation(sentences: Iterable[Sentence], source: str) -> Iterator[S
         raise InputError(f"an annotated file is needed, but {cause}", source)
 
 
-def cell_fault(cells: list[str], width: int) -> str:
+def cell_fault(cells: list[str], width: int, or_more: bool = False) -> str:
     """What is wrong with a line that does not have `width` cells, all filled."""
     if len(cells) == width:
         return f"column {cells.index('') + 1} is empty; write _ for no value"
-    cause = f"expected {width} tab-separated columns, found {len(cells)}"
+    expected = f"at least {width}" if or_more else width
+    cause = f"expected {expected} tab-separated columns, found {len(cells)}"
     if len(" ".join(cells).split()) >= width > len(cells):
         cause += "; are there spaces in place of tabs?"
     return cause

@@ -2,6 +2,7 @@
 
 import torch
 from allennlp.common.checks import ConfigurationError
+from allennlp.nn.util import add_positional_features
 from torch import Tensor, nn
 
 from ire2f_allennlp.modules.draft import FORBIDDEN
@@ -69,16 +70,7 @@ class GraphTransformer(nn.Module):
     def forward(self, inputs: Tensor, relations: Tensor, mask: Tensor) -> Tensor:
         """[batch, nodes, input_dim] to [batch, nodes, width]; see GraphAttention for the rest."""
         states = self.input(inputs)
-        states = states + _positions(states)
+        states = add_positional_features(states).to(states.dtype)
         for layer in self.layers:
             states = layer(states, relations, mask)
         return self.norm(states)
-
-
-def _positions(states: Tensor) -> Tensor:
-    """[nodes, width] sinusoids. The usual ones are mostly slow, so that neighbours look alike.
-    These spread over all frequencies, and a word can point at exactly its head."""
-    _, nodes, width = states.shape
-    frequencies = torch.linspace(0.02, 0.98, width // 2 + 1, device=states.device) ** 1.5 * torch.pi
-    angles = torch.arange(nodes, device=states.device)[:, None] * frequencies
-    return torch.cat([angles.sin(), angles.cos()], 1)[:, :width].to(states.dtype)

@@ -20,7 +20,8 @@ class Jssrd(Refiner):
     """Each iteration decodes the last draft, reads the embeddings and that graph with a
     transformer, and scores the result as the base parser does.
 
-    With `shortcut`, the new scores are added to the last ones; without, they replace them.
+    With `shortcut`, the new scores are added to the last ones; without, they replace them, as
+    in the IRE²F paper.
     """
 
     def __init__(
@@ -36,7 +37,7 @@ class Jssrd(Refiner):
         diagonal_labels: bool = True,
         max_distance: int = 10,
         dropout: float = 0.1,
-        shortcut: bool = False,
+        shortcut: bool = True,
         share_weights: bool = False,
     ) -> None:
         super().__init__()

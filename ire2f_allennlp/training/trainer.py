@@ -16,6 +16,7 @@ from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
 from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
+from ire2f_allennlp.data.loader import corpus_scale
 from ire2f_allennlp.inference import hardware
 from ire2f_allennlp.inference.workers import batch_workers
 from ire2f_allennlp.training.frozen import stored_features
@@ -27,8 +28,7 @@ _VALIDATIONS = 15
 
 def automatic_epochs(words: int, steps_an_epoch: int) -> int:
     """A small corpus needs many passes to take enough steps, and a large one few."""
-    by_size = 36 * (200_000 / words) ** 0.4
-    return round(min(300, max(10, by_size, 2000 / steps_an_epoch)))
+    return round(min(300, max(10, 36 / corpus_scale(words), 2000 / steps_an_epoch)))
 
 
 @Trainer.register("parser", constructor="from_partial_objects")
