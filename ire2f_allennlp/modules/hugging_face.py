@@ -36,12 +36,15 @@ def load_encoder(name: str, folder: Path, from_archive: bool) -> tuple[Any, Any]
     encoder = model.get_encoder() if model.config.is_encoder_decoder else model
     if hasattr(encoder, "pooler"):
         encoder.pooler = None
+    if not torch.cuda.is_available():
+        # In bf16 on a CPU, the fused kernel's gradient takes as long as all the linear layers.
+        encoder.set_attn_implementation("eager")
     _use_own_dropout(encoder)
     return tokenizer, encoder
 
 
 class _EncoderDropout(Dropout):
-    # Attention reads this rate for itself, and is far faster on a CPU without dropout.
+    # Attention reads this rate for itself, and torch's dropout is slow and unrepeatable.
     p = 0.0
 
 
