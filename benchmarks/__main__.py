@@ -60,7 +60,7 @@ def variant(config, name, overrides):
 
 def hord_trees(arguments):
     folder, sentences = WORK / "supar/tree-mfvi", corpus("tree")
-    peer = Supar("tree", folder, arguments.peer_python, (32, 2000), (32, 1000), method="mfvi")
+    peer = Supar("tree", folder, arguments.peer_python, (16, 5000), (32, 2000), method="mfvi")
     hord = variant("tree/large", "HORD", {"model.refiners": [{"type": "hord", "rank": 100}]})
     second_order("HORD, trees", peer, hord, sentences[::6], sentences[1::3], arguments.repeats)
 
@@ -74,7 +74,7 @@ def hord_graphs(arguments):
 
 def tree_crf(arguments):
     folder, sentences = WORK / "supar/tree-crf2o", corpus("tree")
-    peer = Supar("tree", folder, arguments.peer_python, (32, 2000), (32, 2000), method="crf2o")
+    peer = Supar("tree", folder, arguments.peer_python, (16, 5000), (32, 2000), method="crf2o")
     settings = {"model.refiners": [], "model.structure.type": "tree_crf"}
     train = list(filter(is_projective, sentences[::6]))  # SuPar cannot train on the others
     crf = variant("tree/large", "TreeCRF", settings)

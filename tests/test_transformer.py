@@ -113,8 +113,23 @@ def test_a_frozen_encoder_reads_each_sentence_once(tiny_encoder, tmp_path, monke
     assert losses[0] == pytest.approx(losses[1], rel=1e-3)
 
 
+def test_only_fine_tuning_masks_pieces_and_never_the_special_ones(tiny_encoder, tmp_path):
+    embedder, read = Transformer(tiny_encoder, tmp_path, mask_rate=0.25), []
+    embedder.encoder.register_forward_pre_hook(
+        lambda _, __, inputs: read.append(inputs["input_ids"]), with_kwargs=True
+    )
+    torch.manual_seed(0)
+    for training in (True, False):
+        embedder.train(training).embed(Text([tuple("abcdefghij")] * 100))
+    masked = [ids == embedder.windows.tokenizer.mask_token_id for ids in read]
+    assert masked[0][:, 1:-1].float().mean() == pytest.approx(0.25, abs=0.05)
+    assert not masked[0][:, [0, -1]].any() and not masked[1].any()
+
+
 def test_fine_tuning_is_repeatable(tiny_encoder, tmp_path):
-    first, second = (train(tmp_path / run, with_transformer(tiny_encoder))[0] for run in "ab")
+    first, second = (
+        train(tmp_path / run, with_transformer(tiny_encoder, mask_rate=0.1))[0] for run in "ab"
+    )
     torch.testing.assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
 
 

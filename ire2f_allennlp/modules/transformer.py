@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from ire2f_allennlp.data.batching import group_by_length
 from ire2f_allennlp.data.indexers import Text, length_mask, pad
 from ire2f_allennlp.data.pieces import Window, Windows
+from ire2f_allennlp.modules.dropout import Dropout
 from ire2f_allennlp.modules.feature_store import FeatureStore
 from ire2f_allennlp.modules.hugging_face import load_encoder
 from ire2f_allennlp.modules.pretrained import PretrainedEmbedder, asset_folder
@@ -22,8 +23,8 @@ class Transformer(PretrainedEmbedder):
     """Pools each word's pieces, and takes a learnt mix of `layers`, of which 0 is the embeddings.
 
     Fine-tuning leaves the table of pieces as it is, unless `tune_pieces`: it is most of a
-    multilingual encoder's weights, and a treebank has few of its rows. With `cache`, the trainer
-    runs a `frozen` encoder once over the corpus.
+    multilingual encoder's weights, and a treebank has few of its rows. It hides the share
+    `mask_rate` of the pieces. With `cache`, the trainer runs a `frozen` encoder once for a corpus.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Transformer(PretrainedEmbedder):
         projection_dim: int | None = None,
         max_length: int = 512,
         tune_pieces: bool = False,
+        mask_rate: float = 0.0,
         cache: bool = True,
         from_archive: bool = False,
     ) -> None:
@@ -58,6 +60,8 @@ class Transformer(PretrainedEmbedder):
         limits = max_length, tokenizer.model_max_length, positions
         self.windows = Windows(tokenizer, min(limit for limit in limits if limit > 0), pooling)
         self.padding = tokenizer.pad_token_id or 0
+        self.masking = Dropout(0 if frozen else mask_rate)
+        self.mask_piece = tokenizer.mask_token_id or self.windows.unknown[0]
         self.train()
 
     @overrides
@@ -93,8 +97,11 @@ class Transformer(PretrainedEmbedder):
         arrays = real, np.flatnonzero(real)[counted], words[counted], weights[counted]
         device = self.mix.device
         mask, rows, owners, shares = (torch.from_numpy(array).to(device) for array in arrays)
+        inputs = pad(ids, real, self.padding).to(device)
+        if self.training and self.masking.threshold:
+            inputs.view(-1)[rows[self.masking.draw_kept(rows) == 0]] = self.mask_piece
         states = self.encoder(
-            input_ids=pad(ids, real, self.padding).to(device),
+            input_ids=inputs,
             attention_mask=mask.long(),
             output_hidden_states=True,
         ).hidden_states

@@ -35,17 +35,19 @@ local inputs = import 'inputs.libsonnet';
   // The encoder named by TRANSFORMER, fine-tuned at a far lower rate than the layers above it.
   accurate: {
     inputs+:: {
-      transformer: inputs.transformer(std.extVar('TRANSFORMER')),
-      characters: inputs.character_cnn(128),
+      transformer: inputs.transformer(
+        std.extVar('TRANSFORMER'), { layers: [-4, -3, -2, -1], mask_rate: 0.12 }
+      ),
+      characters: inputs.character_cnn(160),
     },
     data_loader+: { batch_words: 500 },
     model+: {
-      encoder: { type: 'fused_bilstm', hidden_size: 256 },
+      encoder: $.fast.model.encoder { hidden_size: 256, num_layers: 2 },
       scorer: { edge_dim: 256, label_dim: 128, diagonal_labels: true, max_distance: 10 },
-      input_dropout: 0.2,
+      input_dropout: 0.25,
     },
     trainer+: {
-      num_epochs: 12,
+      num_epochs: 20,
       optimizer+: { lr: 3e-3, parameter_groups: [[[@'transformer\.encoder\.'], { lr: 2e-4 }]] },
     },
   },
