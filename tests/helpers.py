@@ -21,11 +21,11 @@ TASKS = list(METRICS)
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no corpora: set IRE2F_DATA")
 
 
-def run(program, *arguments, stdin=b"", env=None, cwd=ROOT, bin_folder=None, check=True):
+def run(program, *arguments, stdin=b"", env=None, cwd=ROOT, bin_folder=None, check=True, **options):
     """Run an installed command, and return it with its output as text."""
     command = [Path(bin_folder or Path(sys.executable).parent) / program, *map(str, arguments)]
     env = os.environ | {name: str(value) for name, value in (env or {}).items()}
-    done = subprocess.run(command, input=stdin, capture_output=True, env=env, cwd=cwd)
+    done = subprocess.run(command, input=stdin, capture_output=True, env=env, cwd=cwd, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert not check or done.returncode == 0, done.stderr
     return done
@@ -36,6 +36,18 @@ def error_of(program, *arguments, **options):
     done = run(program, *arguments, check=False, **options)
     assert done.returncode == 1 and "Traceback" not in done.stderr + done.stdout, done.stderr
     return done.stderr.splitlines()[-1]
+
+
+def peak_bytes(program, *arguments, **options):
+    """Measured from a small process, since a child starts with its parent's peak."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    done = run(
+        "python", "-c", script, Path(sys.executable).with_name(program), *arguments, **options
+    )
+    return int(done.stdout.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
 
 
 def fixture(task, split):

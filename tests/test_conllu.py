@@ -5,7 +5,8 @@ import pytest
 
 from ire2f_allennlp import Edge, InputError, Sentence
 from ire2f_allennlp.formats.conllu import Conllu
-from ire2f_allennlp.formats.files import MAX_LINE_BYTES, open_output
+from ire2f_allennlp.formats.files import MAX_LINE_BYTES
+from ire2f_allennlp.formats.output import open_output
 from ire2f_allennlp.sentence import MAX_WORDS
 from tests.helpers import CASES, DATA, TRAIN, needs_data, row
 

@@ -6,6 +6,8 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from ire2f_allennlp import Edge, Sentence
+from ire2f_allennlp.formats.sdp import Sdp
 from ire2f_allennlp.modules.draft import Edges
 from ire2f_allennlp.refiners.hord import Hord
 from ire2f_allennlp.structures.graph import Graph
@@ -21,6 +23,7 @@ from tests.drafts import (
     randomized,
     scores_by_pair,
 )
+from tests.helpers import peak_bytes
 
 PARTS = ["sibling", "grandparent", "coparent"]
 
@@ -114,3 +117,12 @@ def test_a_label_weight_interpolates_the_mean_losses(structure_class):
         draft, context, Edges.between(*torch.tensor(gold).T, 5), torch.ones(6).long()
     )
     torch.testing.assert_close(found, expected)
+
+
+def test_a_sentence_of_500_words_trains_within_2_gb(tmp_path):
+    chain = Sentence(["word"] * 500, [Edge(word, word + 1, "ARG") for word in range(1, 500)])
+    (tmp_path / "data").write_text(Sdp().render(chain))
+    settings = "{'model.refiners': [{type: 'hord', rank: 150}], 'trainer.num_epochs': 1}"
+    command = "train", "training_config/sdp/large.jsonnet", "-s", tmp_path / "run", "-o", settings
+    paths = dict.fromkeys(["TRAIN_PATH", "DEV_PATH"], tmp_path / "data")
+    assert peak_bytes("allennlp", *command, env=paths) < 2e9

@@ -142,6 +142,6 @@ def test_sibling_scores_are_triaffine():
 def test_a_sentence_past_the_limit_is_refused_with_its_line(order, limit):
     structure = crf_draft(order, [1])[2]
     at_limit, past = (Sentence(["a"] * n, source="long", line=7) for n in (limit, limit + 1))
-    assert structure.allowed_edges(torch.ones(1, limit + 1).bool(), [at_limit]).any()
+    structure.check([at_limit])
     with pytest.raises(InputError, match=f"long:7: .* at most {limit} words"):
-        structure.allowed_edges(torch.ones(1, limit + 2).bool(), [past])
+        structure.check([at_limit, past])

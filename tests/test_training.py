@@ -126,3 +126,29 @@ def test_the_rate_decays_by_step_and_adam_gives_way_to_amsgrad(tmp_path):
         (group,) = trainer.optimizer.param_groups
         assert group["lr"] / 1e-9 == pytest.approx(0.5 ** (steps / 4))
         assert group["amsgrad"] == (steps > 3)
+
+
+def test_several_roots_are_reported_and_kept(tmp_path, caplog):
+    two_roots = row(1, "Yes", 0, "root") + row(2, "no", 0, "root") + "\n"
+    (tmp_path / "data").write_text(row(1, "Go", 0, "root") + "\n" + 2 * two_roots)
+    trainer = build_trainer(tmp_path, demo_config({"train_data_path": str(tmp_path / "data")}))
+    assert "data:3: several roots, as in 2 sentence(s)" in caplog.text
+    assert sum(len(batch["batch"].gold.edges) for batch in trainer.data_loader.loader) == 5
+
+
+@pytest.mark.parametrize("key", ["train_data_path", "validation_data_path"])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "it has no sentences"),
+        (row(1, "Go"), "no word in it has a head"),
+        (row(1, "Go", 2, "root"), ":1: HEAD must be a number from 0 to 1"),
+        ("".join(row(n + 1, "a", n, "dep") for n in range(1001)), ":1: .* at most 1000 words"),
+    ],
+    ids=["empty", "blank", "out of range", "too long"],
+)
+def test_unusable_data_is_refused_before_training_starts(tmp_path, key, text, message):
+    (tmp_path / "data").write_text(text)
+    settings = {key: str(tmp_path / "data"), "model.structure.decoder": "eisner"}
+    with pytest.raises(InputError, match=message):
+        build_trainer(tmp_path, demo_config(settings))

@@ -7,11 +7,11 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.errors import UserError
 from huggingface_hub import hf_hub_download
 
-from ire2f_allennlp import Parser
+from ire2f_allennlp import Edge, Parser
 from ire2f_allennlp.data.indexers import Text
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.modules.transformer import Transformer
-from tests.helpers import DEV, TRAIN, build_trainer, demo_config, is_tree, parse_of, train
+from tests.helpers import CASES, DEV, TRAIN, build_trainer, demo_config, is_tree, parse_of, train
 from tests.tiny_encoder import WINDOW, save_tiny_encoder
 
 SENTENCES = [("The", "cats", "slept", "."), ("Go",)]
@@ -97,6 +97,21 @@ def test_an_archive_needs_no_encoder_folder(tmp_path, frozen):
     assert is_tree([edge.head for edge in expected[1].edges])
 
 
+def test_odd_words_train_to_a_finite_loss_and_get_trees(tiny_encoder, tmp_path):
+    odd = list(Conllu().read(CASES / "odd-words.conllu", annotated=False))
+    for sentence in odd:
+        sentence.edges = [Edge(word, word + 1, "dep") for word in range(len(sentence.words))]
+    (tmp_path / "odd").write_bytes("".join(map(Conllu().render, odd)).encode())
+    train(
+        tmp_path / "run",
+        with_transformer(tiny_encoder) | {"train_data_path": str(tmp_path / "odd")},
+    )
+    given = [*Conllu().read(CASES / "long-first.conllu", annotated=False), *odd]
+    for before, parsed in zip(given, Parser.load(tmp_path / "run").parse(given), strict=True):
+        assert parsed.words == before.words and is_tree([edge.head for edge in parsed.edges])
+        assert len(parsed.edges) == len(parsed.words)
+
+
 def test_a_frozen_encoder_reads_each_sentence_once(tiny_encoder, tmp_path, monkeypatch):
     read, features = [], Transformer.features
     monkeypatch.setattr(
@@ -161,7 +176,8 @@ def test_the_stock_transformer_embedder_fits(tmp_path, max_length):
     }
     train(tmp_path / "run", settings)
     gold = list(Conllu().read(tmp_path / "short"))
-    parsed = Parser.load(tmp_path / "run").parse(sentence.words for sentence in gold)
+    shutil.rmtree(name)
+    parsed = Parser.load(tmp_path / "run/model.tar.gz").parse(sentence.words for sentence in gold)
     assert len(gold) > 3 and list(map(parse_of, parsed)) == list(map(parse_of, gold))
 
 

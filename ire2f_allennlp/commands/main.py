@@ -1,6 +1,7 @@
 """The `ire2f` command. Each subcommand imports torch only when it needs it."""
 
 import argparse
+import sys
 
 from allennlp.errors import UserError, exit_with
 
@@ -26,6 +27,7 @@ def main(argv: list[str] | None = None) -> None:
         for package in arguments.include_package:
             _include(package)
         arguments.run(arguments)
+        sys.stdout.flush()
     except (UserError, OSError, KeyboardInterrupt) as error:
         exit_with(error, parser.prog)
 

@@ -18,6 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--device", default="auto", help="cpu or cuda[:N] (default: a GPU if there is one)")
     add("--threads", type=_positive, metavar="N", help="cores to use (default: all)")
+    add("--resume", action="store_true", help="go on from OUT.partial, which a stopped run left")
+    add("--skip-bad", action="store_true", help="report a bad sentence, copy it, and go on")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -30,7 +32,10 @@ def run(arguments: argparse.Namespace) -> None:
         device=arguments.device,
         threads=arguments.threads,
     )
-    parse_files(parser, arguments.files or [STANDARD_STREAM], arguments.output)
+    inputs = arguments.files or [STANDARD_STREAM]
+    parse_files(
+        parser, inputs, arguments.output, resume=arguments.resume, skip_bad=arguments.skip_bad
+    )
 
 
 def _positive(text: str) -> int:

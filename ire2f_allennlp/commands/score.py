@@ -8,6 +8,7 @@ from typing import Any
 from allennlp.errors import UserError
 
 from ire2f_allennlp.commands import score_output
+from ire2f_allennlp.formats.output import open_output
 from ire2f_allennlp.formats.recognition import CONLL09, CONLLU, SDP
 from ire2f_allennlp.formats.registry import read_any_gold
 from ire2f_allennlp.scoring.attachment import CONVENTIONS, AttachmentScorer
@@ -53,7 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         parts = [score_output.metric_table(reports), *([_describe(test)] if test else [])]
         parts += [score_output.breakdown_table(reports, grouping) for grouping in arguments.by]
-        print("\n\n".join(parts))
+        with open_output(None) as output:  # labels are UTF-8, whatever the locale
+            output.write(("\n\n".join(parts) + "\n").encode())
     if arguments.plot:
         score_output.plot(reports, paths, arguments.plot)
 

@@ -69,6 +69,10 @@ class BatchBuilder:
             tags = (tag for tag in sentence.column(name) if tag != BLANK or name in _BLANK_IS_A_TAG)
             count(counts, tag_namespace(name), tags)
 
+    def check(self, sentences: Sequence[Sentence]) -> None:
+        for indexer in self._own.values():
+            indexer.check(sentences)
+
     def build(self, sentences: Sequence[Sentence], vocab: Vocabulary, *, gold: bool) -> Batch:
         mask = length_mask([len(sentence.words) for sentence in sentences])
         tokens = {k: v.index_batch(sentences, mask, vocab) for k, v in self._own.items()}

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -16,12 +16,19 @@ from torch import Tensor
 from ire2f_allennlp.data.vocabulary import UNKNOWN, Counts, count, escape, look_up
 from ire2f_allennlp.sentence import BLANK, Sentence
 
+Parts = TypeVar("Parts", str, list[int])
+
 
 def pad(values: np.ndarray, mask: np.ndarray, fill: int = 0) -> Tensor:
     """Spread `values` over the true cells of `mask`, row by row."""
     padded = np.full(mask.shape, fill, np.int64)
     padded[mask] = values
     return torch.from_numpy(padded)
+
+
+def ends_of(parts: Parts, limit: int) -> Parts:
+    """At most `limit` of a word's parts, from its two ends."""
+    return parts if len(parts) <= limit else parts[: limit // 2] + parts[limit // 2 - limit :]
 
 
 def length_mask(lengths: Sequence[int]) -> np.ndarray:
@@ -41,6 +48,9 @@ class SentenceIndexer(TokenIndexer):
         self, sentences: Sequence[Sentence], mask: np.ndarray, vocab: Vocabulary
     ) -> dict[str, Any]:
         """The arguments of the matching embedder. `mask` is [batch, words]."""
+
+    def check(self, sentences: Sequence[Sentence]) -> None:
+        """Raise an InputError for a sentence that cannot be indexed."""
 
     def values(self, sentences: Sequence[Sentence], lowercase: bool = False) -> list[str]:
         """The column of all the sentences, in one list, with accents composed."""
@@ -67,18 +77,19 @@ class ColumnIndexer(SentenceIndexer):
 
     @overrides
     def count_sentence(self, sentence: Sentence, counts: Counts) -> None:
-        self._check([sentence])
+        self.check([sentence])
         count(counts, self.namespace, self.values([sentence], self.lowercase))
 
     @overrides
     def index_batch(
         self, sentences: Sequence[Sentence], mask: np.ndarray, vocab: Vocabulary
     ) -> dict[str, Tensor]:
-        self._check(sentences)
+        self.check(sentences)
         keys = escape(self.values(sentences, self.lowercase))
         return {"tokens": pad(look_up(vocab, self.namespace, keys, UNKNOWN), mask)}
 
-    def _check(self, sentences: Sequence[Sentence]) -> None:
+    @overrides
+    def check(self, sentences: Sequence[Sentence]) -> None:
         for sentence in sentences if self.required else ():
             if set(sentence.column(self.column)) == {BLANK} != set(sentence.words):
                 cause = f"the model reads {self.column}, which this sentence leaves blank"
@@ -107,8 +118,7 @@ class SpellingIndexer(SentenceIndexer):
     ) -> dict[str, Tensor]:
         rows: dict[str, int] = {}
         row_of_word = [rows.setdefault(word, len(rows)) for word in self.values(sentences)]
-        limit, start = self.max_characters, self.max_characters // 2
-        spellings = [w if len(w) <= limit else w[:start] + w[start - limit :] for w in rows]
+        spellings = [ends_of(word, self.max_characters) for word in rows]
         ids = look_up(vocab, self.namespace, "".join(spellings), UNKNOWN)
         return {
             # [distinct words, characters]

@@ -14,6 +14,7 @@ from overrides import overrides
 from ire2f_allennlp.data.batching import group_by_length
 from ire2f_allennlp.data.field import FIELD_NAME, sentence_of
 from ire2f_allennlp.data.readers import SentenceReader
+from ire2f_allennlp.sentence import Sentence
 
 
 def corpus_scale(words: int) -> float:
@@ -51,13 +52,19 @@ class LengthLoader(DataLoader):
         return list(self.reader.read(self.data_path))
 
     @cached_property
+    def sentences(self) -> list[Sentence]:
+        return list(map(sentence_of, self._instances))
+
+    @cached_property
     def lengths(self) -> list[int]:
-        return [len(sentence_of(instance).words) for instance in self._instances]
+        return [len(sentence.words) for sentence in self.sentences]
 
     @overrides
     def iter_instances(self) -> Iterator[Instance]:
         # Training data is read once and kept. Other data streams, for evaluation at any size.
-        return iter(self._instances) if self.shuffle else self.reader.read(self.data_path)
+        if self.shuffle or "_instances" in vars(self):
+            return iter(self._instances)
+        return self.reader.read(self.data_path)
 
     @overrides
     def index_with(self, vocab: Vocabulary) -> None:
@@ -77,7 +84,7 @@ class LengthLoader(DataLoader):
         if self.shuffle:
             self._random.shuffle(batches)
         for indices in batches:
-            sentences = [sentence_of(self._instances[index]) for index in indices]
+            sentences = [self.sentences[index] for index in indices]
             batch = self.reader.builder.build(sentences, self._vocab, gold=True)
             yield {FIELD_NAME: move_to_device(batch, self._device)}
 

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from allennlp.common.checks import ConfigurationError
 
+from ire2f_allennlp.data.indexers import ends_of
+
 POOLINGS = ("mean", "first", "last")
 _MAX_PIECES = 16  # of one word; a longer one keeps its two ends
+_MAX_CHARACTERS = 1000  # likewise, before a tokenizer spends time on it
 _PROBE = " a"
 
 
@@ -43,8 +46,9 @@ class Windows:
         words = list(chain.from_iterable(sentences))
         distinct = list(dict.fromkeys(words))
         # With its space, a word gets the pieces that it has in running text.
-        pieces_of = dict(zip(distinct, self._tokenize([" " + w for w in distinct]), strict=True))
-        pieces = [self._usable(pieces_of[word]) for word in words]
+        texts = [" " + ends_of(word, _MAX_CHARACTERS) for word in distinct]
+        pieces_of = dict(zip(distinct, self._tokenize(texts), strict=True))
+        pieces = [ends_of(pieces_of[word], _MAX_PIECES) or self.unknown for word in words]
         counts = np.array(list(map(len, pieces)))
         ends = counts.cumsum()
         ids = np.fromiter(chain.from_iterable(pieces), np.int64)
@@ -68,11 +72,6 @@ class Windows:
         # A word such as "[SEP]" is text like any other.
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         return self.tokenizer(texts, **options)["input_ids"]
-
-    def _usable(self, pieces: list[int]) -> list[int]:
-        if len(pieces) > _MAX_PIECES:
-            return pieces[: _MAX_PIECES // 2] + pieces[-_MAX_PIECES // 2 :]
-        return pieces or self.unknown
 
     def _cut(self, start: int, end: int) -> Iterator[tuple[slice, slice]]:
         """The pieces that each window reads, and those that it gives the vectors of."""

@@ -1,11 +1,9 @@
 """The semantic roles of the CoNLL-2009 shared task."""
 
-from collections.abc import Iterator
-
 from overrides import overrides
 
 from ire2f_allennlp.formats.argument_table import argument_columns, read_arguments, read_table
-from ire2f_allennlp.formats.format import WORD_IDS, Blocks, Format, join_lines
+from ire2f_allennlp.formats.format import WORD_IDS, Format, join_lines
 from ire2f_allennlp.formats.recognition import CONLL09
 from ire2f_allennlp.sentence import BLANK, Sentence
 
@@ -25,18 +23,19 @@ class Conll09(Format):
     name = CONLL09
 
     @overrides
-    def read_sentences(self, blocks: Blocks, source: str, annotated: bool) -> Iterator[Sentence]:
-        for line, block in blocks:
-            sentence, table = read_table(block, source, line, _PRED + annotated)
-            sentence.columns = dict(zip(_INPUT_COLUMNS, table[2:_PRED], strict=True))
-            if annotated:
-                senses = [BLANK if sense in _BLANKS else sense for sense in table[_PRED]]
-                sentence.columns["sense"] = senses
-                cells = read_arguments(sentence, _with_sense(sentence), table[_PRED + 1 :], _BLANKS)
-                sentence.edges = [
-                    edge._replace(label=role) for edge in cells for role in edge.label.split("|")
-                ]
-            yield sentence
+    def read_sentence(
+        self, block: list[str], source: str, line: int, annotated: bool, has_header: bool
+    ) -> Sentence:
+        sentence, table = read_table(block, source, line, _PRED + annotated)
+        sentence.columns = dict(zip(_INPUT_COLUMNS, table[2:_PRED], strict=True))
+        if annotated:
+            senses = [BLANK if sense in _BLANKS else sense for sense in table[_PRED]]
+            sentence.columns["sense"] = senses
+            cells = read_arguments(sentence, _with_sense(sentence), table[_PRED + 1 :], _BLANKS)
+            sentence.edges = [
+                edge._replace(label=role) for edge in cells for role in edge.label.split("|")
+            ]
+        return sentence
 
     @overrides
     def render(self, sentence: Sentence) -> str:

@@ -1,14 +1,13 @@
 """CoNLL-U (https://universaldependencies.org/format.html), and CoNLL-X, which has its columns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from overrides import overrides
 
 from ire2f_allennlp.formats.format import (
     NO_WORDS,
     WORD_IDS,
-    Blocks,
     Format,
     cell_fault,
     id_error,
@@ -27,8 +26,16 @@ class Conllu(Format):
     name = CONLLU
 
     @overrides
-    def read_sentences(self, blocks: Blocks, source: str, annotated: bool) -> Iterator[Sentence]:
-        return (_read_sentence(block, source, line, annotated) for line, block in blocks)
+    def read_sentence(
+        self, block: list[str], source: str, line: int, annotated: bool, has_header: bool
+    ) -> Sentence:
+        rows, other_lines = _read_rows(block, source, line)
+        _, words, lemma, upos, xpos, feats, heads, labels, deps, misc = zip(*rows, strict=True)
+        columns = dict(lemma=lemma, upos=upos, xpos=xpos, feats=feats, deps=deps, misc=misc)  # noqa: C408
+        sentence = Sentence(list(words), [], columns, other_lines, source=source, line=line)
+        if annotated:
+            sentence.edges = _read_edges(sentence, heads, labels)
+        return sentence
 
     @overrides
     def render(self, sentence: Sentence) -> str:
@@ -43,7 +50,10 @@ class Conllu(Format):
         return join_lines(list(map("\t".join, rows)), sentence)
 
 
-def _read_sentence(block: list[str], source: str, line: int, annotated: bool) -> Sentence:
+def _read_rows(
+    block: list[str], source: str, line: int
+) -> tuple[list[list[str]], list[tuple[int, str]]]:
+    """The cells of the words, and the other lines."""
     rows: list[list[str]] = []
     other_lines = []
     for number, text in enumerate(block, line):
@@ -62,12 +72,7 @@ def _read_sentence(block: list[str], source: str, line: int, annotated: bool) ->
             raise id_error(cells[0], count, source, number)
     if not rows:
         raise InputError(NO_WORDS, source, line)
-    _, words, lemma, upos, xpos, feats, heads, labels, deps, misc = zip(*rows, strict=True)
-    columns = dict(lemma=lemma, upos=upos, xpos=xpos, feats=feats, deps=deps, misc=misc)  # noqa: C408
-    sentence = Sentence(list(words), [], columns, other_lines, source=source, line=line)
-    if annotated:
-        sentence.edges = _read_edges(sentence, heads, labels)
-    return sentence
+    return rows, other_lines
 
 
 def _read_edges(sentence: Sentence, heads: Sequence[str], labels: Sequence[str]) -> list[Edge]:

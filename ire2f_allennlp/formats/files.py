@@ -1,15 +1,16 @@
-"""Lines in and out of files and pipes, for every format."""
+"""Lines from files and pipes, for every format."""
 
+import codecs
 import gzip
+import hashlib
 import os
-import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from ire2f_allennlp.sentence import MAX_WORDS, InputError
 
@@ -24,29 +25,45 @@ def source_name(path: FilePath) -> str:
     return "<stdin>" if path == STANDARD_STREAM else str(path)
 
 
-def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
+def read_lines(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, str]]:
     """Yield each line with its number. Lines end at LF, and lose their trailing white space."""
     source, number = source_name(path), 0
     with _open_input(path) as file:
         try:
             for number, raw in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 2), b""), 1):
-                if number == 1 and b"\r" in raw.strip():
-                    raise InputError("lines end in CR alone; save them with LF or CRLF", source, 1)
+                if number == 1:
+                    _check_start(raw, source)
                 if len(raw) > MAX_LINE_BYTES + 1:
                     raise InputError("a line may have at most 1 MiB", source, number)
                 # A byte-order mark starts a later line where files were joined.
-                yield number, raw.rstrip().decode().removeprefix("\ufeff")
+                text = raw.rstrip().decode(errors=errors).removeprefix("\ufeff")
+                yield number, "" if text.isspace() else text
         except UnicodeDecodeError as error:
-            cause = f"byte 0x{error.object[error.start]:02x} is not UTF-8; save the file as UTF-8"
-            raise InputError(cause, source, number) from None
+            raise not_utf8(error, source, number) from None
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"damaged gzip file: {error}", source, number + 1) from None
 
 
-def read_blocks(path: FilePath) -> Iterator[tuple[int, list[str]]]:
+def _check_start(line: bytes, source: str) -> None:
+    """Name the faults of a whole file, which would otherwise pass for those of its first line."""
+    if line.startswith(b"\x1f\x8b"):
+        raise InputError("this is gzip data; unpack it, or end its name in .gz", source, 1)
+    if b"\0" in line[:2] or line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError("this is UTF-16, or not text; save the file as UTF-8", source, 1)
+    # A word may hold a CR too, so it must be before the first tab or before a word's ID.
+    if b"\r" in line.strip().partition(b"\t")[0] or b"\r1\t" in line or b"\r2\t" in line:
+        raise InputError("lines end in CR alone; save them with LF or CRLF", source, 1)
+
+
+def not_utf8(error: UnicodeDecodeError, source: str, line: int) -> InputError:
+    cause = f"byte 0x{error.object[error.start]:02x} is not UTF-8; save the file as UTF-8"
+    return InputError(cause, source, line)
+
+
+def read_blocks(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, list[str]]]:
     """Yield each run of lines that are not blank, with the number of its first line."""
     block: list[str] = []
-    for number, line in read_lines(path):
+    for number, line in read_lines(path, errors):
         if line:
             block.append(line)
             if len(block) > MAX_BLOCK_LINES:
@@ -65,27 +82,11 @@ def _open_input(path: FilePath) -> AbstractContextManager[Any]:
     return gzip.open(path) if Path(path).suffix == ".gz" else Path(path).open("rb")
 
 
-@contextmanager
-def open_output(path: FilePath | None) -> Iterator[IO[bytes] | gzip.GzipFile]:
-    """Open `path`, or standard output. A file is replaced only once the new one is whole."""
-    if path is None or path == STANDARD_STREAM:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    opener: Any = gzip.open if Path(path).suffix == ".gz" else open
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
-        with opener(path, "wb") as file:
-            yield file
-        return
-    target = Path(path).resolve()
-    growing = target.with_name(target.name + ".partial")
-    try:
-        with opener(growing, "wb") as file:
-            if target.exists():
-                shutil.copymode(target, growing)
-            yield file
-        growing.replace(target)
-    finally:
-        # After a failure, keep the work done so far, if there is any.
-        if growing.is_file() and not growing.stat().st_size:
-            growing.unlink()
+def is_regular_file(path: FilePath) -> bool:
+    """Whether it can be read twice."""
+    return path != STANDARD_STREAM and Path(path).is_file()
+
+
+def file_digest(path: FilePath) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

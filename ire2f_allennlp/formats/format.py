@@ -1,12 +1,12 @@
 """What every table format provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar
 
 from more_itertools import spy
 
-from ire2f_allennlp.formats.files import FilePath, read_blocks, source_name
+from ire2f_allennlp.formats.files import FilePath, not_utf8, read_blocks, source_name
 from ire2f_allennlp.formats.recognition import possible_formats
 from ire2f_allennlp.sentence import MAX_WORDS, TOO_LONG, InputError, Sentence
 
@@ -20,29 +20,75 @@ class Format(ABC):
     """A file of sentences with one word a line, tabs between columns, and blank lines between."""
 
     name: ClassVar[str]
+    header: ClassVar[str | None] = None  # a line that may start the file
 
     def read(self, path: FilePath, *, annotated: bool = True) -> Iterator[Sentence]:
         """Stream a file's sentences. Unless `annotated`, what a parser predicts is never read."""
-        first, blocks = spy(read_blocks(path))
-        for line, block in first:
-            names = possible_formats(block)
-            if names and self.name not in names:
-                cause = f"expected {self.name}, but this file looks like {names[0]}"
-                raise InputError(cause, source_name(path), line)
-        yield from self.read_sentences(blocks, source_name(path), annotated)
+        yield from self.read_sentences(self._blocks(path), source_name(path), annotated)
+
+    def read_or_pass(
+        self,
+        path: FilePath,
+        check: Callable[[Sentence], None],
+        report: Callable[[InputError], None],
+    ) -> Iterator[Sentence]:
+        """Input to parse. A sentence that cannot be read, or fails `check`, is reported, and comes
+        as one with no words that renders as its own lines."""
+        source = source_name(path)
+        for line, block, has_header in self._after_header(self._blocks(path, "surrogateescape")):
+            try:
+                _check_encoding(block, source, line)
+                check(sentence := self.read_sentence(block, source, line, False, has_header))
+            except InputError as error:
+                report(error)
+                sentence = Sentence([], other_lines=[(0, "\n".join(block))])
+            yield sentence
 
     def read_gold(self, path: FilePath) -> Iterator[Sentence]:
         """Stream sentences to train on or to score against."""
         return require_annotation(self.read(path), source_name(path))
 
+    def read_sentences(self, blocks: Blocks, source: str, annotated: bool) -> Iterator[Sentence]:
+        for line, block, has_header in self._after_header(blocks):
+            yield self.read_sentence(block, source, line, annotated, has_header)
+
+    def _blocks(self, path: FilePath, errors: str = "strict") -> Blocks:
+        first, blocks = spy(read_blocks(path, errors))
+        for line, block in first:
+            names = possible_formats(block)
+            if names and self.name not in names:
+                cause = f"expected {self.name}, but this file looks like {names[0]}"
+                raise InputError(cause, source_name(path), line)
+        return blocks
+
+    def _after_header(self, blocks: Blocks) -> Iterator[tuple[int, list[str], bool]]:
+        """With whether the header has been seen. One that stands alone joins the next block."""
+        seen = False
+        lone_header: list[str] = []
+        for line, block in blocks:
+            seen = seen or block[0] == self.header
+            if block == [self.header]:
+                lone_header = block
+            else:
+                yield line - len(lone_header), lone_header + block, seen
+                lone_header = []
+
     @abstractmethod
-    def read_sentences(
-        self, blocks: Blocks, source: str, annotated: bool
-    ) -> Iterator[Sentence]: ...
+    def read_sentence(
+        self, block: list[str], source: str, line: int, annotated: bool, has_header: bool
+    ) -> Sentence: ...
 
     @abstractmethod
     def render(self, sentence: Sentence) -> str:
         """A sentence's lines, and the blank line after them."""
+
+
+def _check_encoding(block: list[str], source: str, line: int) -> None:
+    for number, text in enumerate(block, line):
+        try:
+            text.encode(errors="surrogateescape").decode()
+        except UnicodeDecodeError as error:
+            raise not_utf8(error, source, number) from None
 
 
 def require_annotation(sentences: Iterable[Sentence], source: str) -> Iterator[Sentence]:

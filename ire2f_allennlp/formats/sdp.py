@@ -1,7 +1,5 @@
 """The semantic graphs of SemEval-2015 Task 18, and the 2014 layout, which has no FRAME column."""
 
-from collections.abc import Iterator
-
 from overrides import overrides
 
 from ire2f_allennlp.formats.argument_table import (
@@ -10,7 +8,7 @@ from ire2f_allennlp.formats.argument_table import (
     read_arguments,
     read_table,
 )
-from ire2f_allennlp.formats.format import WORD_IDS, Blocks, Format, join_lines
+from ire2f_allennlp.formats.format import WORD_IDS, Format, join_lines
 from ire2f_allennlp.formats.recognition import SDP, SDP_HEADER
 from ire2f_allennlp.sentence import BLANK, PREDICATE, TOP, Edge, Sentence
 
@@ -24,24 +22,19 @@ class Sdp(Format):
     """POS is the column "xpos", and a top is an edge from ROOT."""
 
     name = SDP
+    header = SDP_HEADER
 
     @overrides
-    def read_sentences(self, blocks: Blocks, source: str, annotated: bool) -> Iterator[Sentence]:
-        has_header = False
-        lone_header: list[str] = []
-        for line, block in blocks:
-            has_header = has_header or block[0] == SDP_HEADER
-            if block == [SDP_HEADER]:  # a spare blank line follows it
-                lone_header = block
-                continue
-            block, line, lone_header = lone_header + block, line - len(lone_header), []
-            sentence, table = read_table(block, source, line, _TOKEN_COLUMNS)
-            sentence.columns = {"lemma": table[2], "xpos": table[3]}
-            if not has_header and not _has_frames(table):
-                sentence.layout = LAYOUT_2014
-            if annotated:
-                _read_graph(sentence, table)
-            yield sentence
+    def read_sentence(
+        self, block: list[str], source: str, line: int, annotated: bool, has_header: bool
+    ) -> Sentence:
+        sentence, table = read_table(block, source, line, _TOKEN_COLUMNS)
+        sentence.columns = {"lemma": table[2], "xpos": table[3]}
+        if not has_header and not _has_frames(table):
+            sentence.layout = LAYOUT_2014
+        if annotated:
+            _read_graph(sentence, table)
+        return sentence
 
     @overrides
     def render(self, sentence: Sentence) -> str:

@@ -12,6 +12,8 @@ def tokenize(text: str, language: str) -> list[str]:
 
 @cache
 def _tokenizer(language: str) -> Any:
+    if not language.isalpha():  # spaCy imports it as a module
+        raise InputError(f"{language!r} is not a language code")
     import spacy  # takes a second, so only raw text pays for it
 
     try:

@@ -10,7 +10,6 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from allennlp.models import Model, load_archive
 from allennlp.nn.util import move_to_device
-from more_itertools import constrained_batches
 
 from ire2f_allennlp.data.batching import group_by_length
 from ire2f_allennlp.data.readers import SentenceReader
@@ -77,12 +76,16 @@ class Parser:
         """As `parse`, but yield each sentence's base parse and that of each iteration after it."""
         return self._parse(sentences, every_draft=True)
 
+    def check(self, sentence: Sentence) -> None:
+        """Raise the InputError that parsing this sentence would."""
+        self.reader.builder.check([sentence])
+        self.model.structure.check([sentence])
+
     def _parse(self, sentences: Inputs, every_draft: bool) -> Iterator[Parses]:
         checked = (s if isinstance(s, Sentence) else Sentence.from_words(s) for s in sentences)
-        windows = constrained_batches(checked, WINDOW_WORDS, get_len=lambda s: len(s.words) + 1)
         with batch_workers(self.threads) as pool:
             running: Iterator[Parses] = iter(())
-            for window in windows:
+            for window, _ in windows(checked):
                 batches = self._batches(window)
                 jobs = [
                     pool.submit(self._parse_batch, [window[index] for index in batch], every_draft)
@@ -103,6 +106,19 @@ class Parser:
         batch = self.reader.builder.build(sentences, self.model.vocab, gold=False)
         with torch.inference_mode(), hardware.autocast(self.device, self.dtype):
             return self.model.parse(move_to_device(batch, self.device), every_draft)
+
+
+def windows(sentences: Iterable[Sentence]) -> Iterator[tuple[list[Sentence], bool]]:
+    """Each window, and whether it is full, as all but the last are. Batches never cross them."""
+    window, size = [], 0
+    for sentence in sentences:
+        window.append(sentence)
+        size += len(sentence.words) + 1
+        if size >= WINDOW_WORDS:
+            yield window, True
+            window, size = [], 0
+    if window:
+        yield window, False
 
 
 def _in_input_order(

@@ -11,9 +11,10 @@ from allennlp.predictors import Predictor
 from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
-from ire2f_allennlp.formats.files import open_output, source_name
+from ire2f_allennlp.formats.files import source_name
 from ire2f_allennlp.formats.json_lines import from_json, read_values, to_json
-from ire2f_allennlp.inference.files import parse_files
+from ire2f_allennlp.formats.output import open_output
+from ire2f_allennlp.inference.files import check_paths, parse_files
 from ire2f_allennlp.inference.parser import Parser
 from ire2f_allennlp.inference.progress import with_progress
 
@@ -76,6 +77,7 @@ class ParserPredictor(Predictor):
         if use_dataset_reader:
             parse_files(self.parser, [input_file], output_file)
             return
+        check_paths([input_file], output_file)
         language, source = self.parser.reader.language, source_name(input_file)
         to_parse, to_keep = tee(read_values(input_file))
         parsed = self.parser.parse(from_json(v, language, source, line) for line, v in to_parse)

@@ -121,6 +121,7 @@ class Biaf(Model):
         return metrics
 
     def _encode(self, batch: Batch) -> Context:
+        self.structure.check(batch.sentences)
         embedded = self.input_dropout(self.embedder(batch.tokens))
         encoded = self.dropout(self.encoder(embedded, batch.mask))
         # ROOT joins after the encoder, which so has one step less to take in each sentence.

@@ -13,24 +13,15 @@ from ire2f_allennlp.modules.dropout import Dropout
 def load_encoder(name: str, folder: Path, from_archive: bool) -> tuple[Any, Any]:
     """The tokenizer and the encoder. `folder` keeps all of them but the weights."""
     import transformers  # takes seconds, which other models need not pay
+    from allennlp.common import archived_transformers
 
     transformers.logging.set_verbosity_error()  # it would list each weight of an unused head
     transformers.logging.disable_progress_bar()
-    safely = {"trust_remote_code": False}
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            folder if from_archive else name, **safely
-        )
-        if from_archive:
-            config = transformers.AutoConfig.from_pretrained(folder, **safely)
-            model = transformers.AutoModel.from_config(config, dtype=torch.float32, **safely)
-        else:
-            model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, **safely)
-    except (OSError, ValueError) as error:
-        raise UserError(f"cannot load the encoder {name!r}: {error}") from error
-    if len(tokenizer) <= len(tokenizer.all_special_ids):  # made up, and all words would be unknown
-        raise UserError(f"cannot load the encoder {name!r}: it has no tokenizer files")
-    if not from_archive:
+    if from_archive:
+        tokenizer = archived_transformers.load_tokenizer(folder)
+        model = archived_transformers.load_model(folder)
+    else:
+        tokenizer, model = _from_source(name)
         tokenizer.save_pretrained(folder)
         model.config.save_pretrained(folder)
     encoder = model.get_encoder() if model.config.is_encoder_decoder else model
@@ -41,6 +32,19 @@ def load_encoder(name: str, folder: Path, from_archive: bool) -> tuple[Any, Any]
         encoder.set_attn_implementation("eager")
     _use_own_dropout(encoder)
     return tokenizer, encoder
+
+
+def _from_source(name: str) -> tuple[Any, Any]:
+    from transformers import AutoModel, AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model = AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise UserError(f"cannot load the encoder {name!r}: {error}") from error
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # made up, and all words would be unknown
+        raise UserError(f"cannot load the encoder {name!r}: it has no tokenizer files")
+    return tokenizer, model
 
 
 class _EncoderDropout(Dropout):

@@ -1,21 +1,13 @@
-"""What embedders of pretrained inputs share."""
+"""The base of the embedders of pretrained inputs."""
 
-import hashlib
 from abc import abstractmethod
-from pathlib import Path
 
-from allennlp.models.archival import ASSETS_NAME
 from allennlp.modules import TokenEmbedder
 from overrides import overrides
 from torch import Tensor, nn
 
 from ire2f_allennlp.data.indexers import Text
 from ire2f_allennlp.modules.linear import Linear
-
-
-def asset_folder(serialization_dir: str, *source: object) -> Path:
-    """Where an embedder keeps what it needs of its `source`. The folder goes into the archive."""
-    return Path(serialization_dir, ASSETS_NAME, hashlib.sha256(ascii(source).encode()).hexdigest())
 
 
 class PretrainedEmbedder(TokenEmbedder):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from allennlp.common.archive_guard import asset_folder
 from allennlp.common.checks import ConfigurationError
 from allennlp.modules import TokenEmbedder
 from overrides import overrides
@@ -13,7 +14,7 @@ from ire2f_allennlp.data.pieces import Window, Windows
 from ire2f_allennlp.modules.dropout import Dropout
 from ire2f_allennlp.modules.feature_store import FeatureStore
 from ire2f_allennlp.modules.hugging_face import load_encoder
-from ire2f_allennlp.modules.pretrained import PretrainedEmbedder, asset_folder
+from ire2f_allennlp.modules.pretrained import PretrainedEmbedder
 
 _PIECES_AT_A_TIME = 2000
 

@@ -5,13 +5,14 @@ from itertools import chain
 
 import numpy as np
 import torch
+from allennlp.common.archive_guard import asset_folder
 from allennlp.modules import TokenEmbedder
 from overrides import overrides
 from torch import Tensor
 
 from ire2f_allennlp.data.indexers import Text
 from ire2f_allennlp.formats.vectors import read_vectors
-from ire2f_allennlp.modules.pretrained import PretrainedEmbedder, asset_folder
+from ire2f_allennlp.modules.pretrained import PretrainedEmbedder
 
 
 @TokenEmbedder.register("word_vectors")

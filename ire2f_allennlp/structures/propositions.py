@@ -42,15 +42,19 @@ class Propositions(Graph):
         self._joined_labels = {label for label in self.labels if "|" in label}
 
     @overrides
+    def check(self, sentences: Sequence[Sentence]) -> None:
+        if self.predicates_given:
+            for sentence in sentences:
+                if "predicate" not in sentence.columns:
+                    raise sentence.error('this model needs the column "predicate", of Y and _')
+
+    @overrides
     def allowed_edges(self, mask: Tensor, sentences: Sequence[Sentence]) -> Tensor:
         """A predicate may be its own argument, and ROOT has no edges."""
         words = mask.clone()
         words[:, 0] = False
         heads = words
         if self.predicates_given:
-            for sentence in sentences:
-                if "predicate" not in sentence.columns:
-                    raise sentence.error('this model needs the column "predicate", of Y and _')
             marks = [mark == PREDICATE for s in sentences for mark in s.columns["predicate"]]
             heads = words.masked_scatter(words, torch.tensor(marks, device=mask.device))
         return words[:, :, None] & heads[:, None, :]

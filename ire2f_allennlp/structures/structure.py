@@ -8,6 +8,7 @@ import torch
 from allennlp.common import Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Vocabulary
+from allennlp.errors import UserError
 from torch import Tensor, nn
 
 from ire2f_allennlp.data.vocabulary import EDGE_LABELS, OFF_ROOT, ON_ROOT, PLACED_LABELS, labels_of
@@ -54,6 +55,9 @@ class Structure(nn.Module, Registrable):
             if OFF_ROOT + on_root[0] not in placed[: placed.index(ON_ROOT + on_root[0])]:
                 penalties[0, self.labels.index(on_root[0])] = FORBIDDEN
         self.register_buffer("label_penalties", penalties, persistent=False)
+
+    def check(self, sentences: Sequence[Sentence]) -> None:
+        """Raise an InputError for a sentence that this structure cannot take."""
 
     def allowed_edges(self, mask: Tensor, sentences: Sequence[Sentence]) -> Tensor:
         """[batch, nodes] to [batch, dependent, head]. No node heads itself or ROOT."""
@@ -102,6 +106,8 @@ class Structure(nn.Module, Registrable):
         return edges, edges.of(self.probabilities(edge_scores, context))
 
     def decode(self, draft: Draft, context: Context) -> Decoded:
+        if not draft.edge_scores.sum().isfinite():
+            raise UserError("the model gives scores that are not finite; its weights are damaged")
         edges, edge_probabilities = self.choose_edges(draft.edge_scores, context)
         penalties = self.label_penalties.index_select(0, (edges.head_positions == 0).long())
         label_scores = draft.score_labels(edges).float() + penalties

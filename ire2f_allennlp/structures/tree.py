@@ -44,12 +44,11 @@ class Tree(Structure):
         self.max_words = MAX_PROJECTIVE_WORDS if decoder == "eisner" else MAX_WORDS
 
     @overrides
-    def allowed_edges(self, mask: Tensor, sentences: Sequence[Sentence]) -> Tensor:
-        for sentence in sentences if mask.size(1) - 1 > self.max_words else ():
+    def check(self, sentences: Sequence[Sentence]) -> None:
+        for sentence in sentences:
             if len(sentence.words) > self.max_words:
                 cause = f"this model's decoder takes at most {self.max_words} words a sentence"
                 raise sentence.error(cause)
-        return super().allowed_edges(mask, sentences)
 
     @overrides
     def probabilities(self, edge_scores: Tensor, context: Context) -> Tensor:

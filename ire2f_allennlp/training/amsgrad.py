@@ -24,10 +24,10 @@ class SwitchToAmsgrad(TrainerCallback):
     def on_epoch(
         self, trainer: GradientDescentTrainer, metrics: dict[str, Any], epoch: int, **kwargs: Any
     ) -> None:
-        if not trainer._should_validate_this_epoch:
-            return
-        steps_an_epoch = trainer._total_batches_completed / (epoch + 1)
-        if (epoch - metrics["best_epoch"]) * steps_an_epoch >= self.patience_steps:
+        # Both counts survive a recovery.
+        misses = trainer._metric_tracker._epochs_with_no_improvement
+        epochs = misses * getattr(trainer, "validate_every", 1)
+        if epochs * trainer._total_batches_completed / (epoch + 1) >= self.patience_steps:
             for group in trainer.optimizer.param_groups:
                 group["amsgrad"] = True
             for state in filter(None, trainer.optimizer.state.values()):

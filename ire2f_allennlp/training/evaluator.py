@@ -17,7 +17,8 @@ from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.data.loader import LengthLoader
-from ire2f_allennlp.formats.files import FilePath, open_output
+from ire2f_allennlp.formats.files import FilePath
+from ire2f_allennlp.formats.output import open_output
 from ire2f_allennlp.inference.parser import Parser
 from ire2f_allennlp.inference.progress import with_progress
 from ire2f_allennlp.scoring.scorer import Scorer

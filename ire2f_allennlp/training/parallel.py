@@ -5,13 +5,14 @@ all threads on one batch after another.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextvars import copy_context
 from typing import Any, cast
 
 import numpy as np
 import torch
-from allennlp.data import DataLoader, Instance, TensorDict
+from allennlp.data import DataLoader, TensorDict
 from more_itertools import chunked
 from overrides import overrides
 from torch import Tensor
@@ -19,6 +20,8 @@ from torch import Tensor
 from ire2f_allennlp.data.batch import Batch
 from ire2f_allennlp.data.field import FIELD_NAME
 from ire2f_allennlp.modules.dropout import thread_generator
+
+_Result = tuple[Tensor, Sequence[Tensor | None]]  # a loss and its gradients
 
 
 class StepLoader(DataLoader):
@@ -38,34 +41,59 @@ class StepLoader(DataLoader):
             yield from ({"batches": batches} for batches in chunked(several_steps, self.batches))
 
     @overrides
-    def iter_instances(self) -> Iterator[Instance]:
-        return self.loader.iter_instances()
-
-    @overrides
     def set_target_device(self, device: torch.device) -> None:
         self.loader.set_target_device(device)
 
 
-def set_mean_gradient(
-    pool: Executor,
-    loss_of: Callable[[TensorDict], Tensor],
-    batches: Sequence[TensorDict],
-    parameters: Sequence[Tensor],
-    seed: Sequence[int],
-) -> Tensor:
-    """Give `parameters` the gradient of the batches' mean loss, and return that loss."""
+class Steps:
+    """A step's random numbers depend on the seed and its number alone, so any run repeats them."""
 
-    def run(batch: TensorDict, batch_seed: np.uint64) -> tuple[Tensor, Sequence[Tensor | None]]:
-        thread_generator.set(torch.Generator().manual_seed(int(batch_seed)))
-        loss = loss_of(batch) / len(batches)
-        return loss.detach(), torch.autograd.grad(loss, parameters, allow_unused=True)
+    def __init__(self, seed: int, pool: Executor, cores: int) -> None:
+        self.seed = seed
+        self.pool: Executor | None = pool
+        self.cores = cores
+        self.step = -1
 
-    seeds = np.random.SeedSequence(seed).generate_state(len(batches), np.uint64)
-    losses, gradients = zip(*pool.map(run, batches, seeds), strict=True)
-    for parameter, *parts in zip(parameters, *gradients, strict=True):
-        # The parts may share memory, and an LSTM's two biases do, so they are not added in place.
-        present = [part for part in parts if part is not None]
-        if present:
-            total = sum(present[1:], present[0]) if present[1:] else present[0].clone()
-            parameter.grad = total if total.is_sparse else total.contiguous()
-    return torch.stack(losses).sum()
+    def start(self, step: int) -> None:
+        if step != self.step:
+            self.step = step
+            torch.manual_seed(hash((self.seed, step)))
+
+    def set_mean_gradient(
+        self,
+        loss_of: Callable[[TensorDict], Tensor],
+        batches: Sequence[TensorDict],
+        parameters: Sequence[Tensor],
+    ) -> Tensor:
+        """Give `parameters` the gradient of the batches' mean loss, and return that loss."""
+
+        def run(batch: TensorDict, seed: np.uint64) -> _Result:
+            context = copy_context()
+            context.run(thread_generator.set, torch.Generator().manual_seed(int(seed)))
+            loss = context.run(loss_of, batch) / len(batches)
+            return loss.detach(), torch.autograd.grad(loss, parameters, allow_unused=True)
+
+        seeds = np.random.SeedSequence((self.seed, self.step)).generate_state(
+            len(batches), "uint64"
+        )
+        losses, gradients = zip(*self._run_each(run, batches, seeds), strict=True)
+        for parameter, *parts in zip(parameters, *gradients, strict=True):
+            # Parts may share memory, as an LSTM's two biases do, so they are not added in place.
+            present = [part for part in parts if part is not None]
+            if present:
+                total = sum(present[1:], present[0]) if present[1:] else present[0].clone()
+                parameter.grad = total if total.is_sparse else total.contiguous()
+        return torch.stack(losses).sum()
+
+    def _run_each(self, run: Callable[..., _Result], *arguments: Iterable[Any]) -> list[_Result]:
+        if self.pool is not None:
+            before = torch.get_rng_state()
+            results = list(self.pool.map(run, *arguments))
+            if torch.equal(before, torch.get_rng_state()):
+                return results
+            # Some module draws from torch's one generator, which threads would do in no fixed
+            # order. So this step and all later ones take their batches in turn.
+            self.pool = None
+            torch.set_num_threads(self.cores)
+            torch.set_rng_state(before)
+        return list(map(run, *arguments))

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import random
 import time
 from collections.abc import Iterable
 from typing import Any, cast
@@ -13,17 +14,22 @@ from allennlp.common.util import is_distributed
 from allennlp.data import TensorDict
 from allennlp.errors import UserError
 from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
+from allennlp.training.trainer import TrainerCheckpoint
 from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.data.loader import corpus_scale
 from ire2f_allennlp.inference import hardware
 from ire2f_allennlp.inference.workers import batch_workers
+from ire2f_allennlp.models.biaf import Biaf
+from ire2f_allennlp.training.corpus_checks import SameFiles, check_corpus
 from ire2f_allennlp.training.frozen import stored_features
-from ire2f_allennlp.training.parallel import StepLoader, set_mean_gradient
+from ire2f_allennlp.training.parallel import StepLoader, Steps
 from ire2f_allennlp.training.progress import EpochBatches, TrainingProgress
 
 _VALIDATIONS = 15
+_IN_STEPS = {"max_steps": "num_epochs", "patience_steps": "patience"}
+_AFTER_DIVERGING = "the last checkpoint is kept. Try a lower trainer.optimizer.lr"
 
 
 def automatic_epochs(words: int, steps_an_epoch: int) -> int:
@@ -55,18 +61,25 @@ class ParserTrainer(GradientDescentTrainer):
         )
         super().__init__(*args, **kwargs)
         self._dtype = hardware.choose_dtype(precision, self.cuda_device)
-        self._validate_every = 1 if patience else max(1, round(epochs / _VALIDATIONS))
-        self._callbacks.append(_ReportValidation(kwargs["serialization_dir"]))
+        self.validate_every = 1 if patience else max(1, round(epochs / _VALIDATIONS))
+        self._seed = torch.initial_seed()
+        loaders = (
+            getattr(self.data_loader, "loader", self.data_loader),
+            self._validation_data_loader,
+        )
+        self._loaders = [loader for loader in loaders if loader is not None]
+        for loader in self._loaders if isinstance(self.model, Biaf) else ():
+            len(loader)  # reads it, so that a bad file fails at once
+            check_corpus(loader, self.model)
+        folder = self._serialization_dir
+        self._callbacks += [_ReportValidation(folder), SameFiles(folder, self._loaders)]
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "ParserTrainer":
         # The stock constructor builds the schedule, so the number of steps must be settled first.
         loader, batches = extras["data_loader"], params.get("num_gradient_accumulation_steps", 1)
         steps = math.ceil(len(loader) / batches)
-        for in_steps, in_epochs in {
-            "max_steps": "num_epochs",
-            "patience_steps": "patience",
-        }.items():
+        for in_steps, in_epochs in _IN_STEPS.items():
             if (count := params.pop_int(in_steps, None)) and params.get(in_epochs, None) is None:
                 params[in_epochs] = math.ceil(count / steps)
         if params.get("num_epochs") is None:
@@ -81,18 +94,16 @@ class ParserTrainer(GradientDescentTrainer):
     @overrides
     def train(self) -> dict[str, Any]:
         hardware.keep_freed_memory()
-        if self._validation_data_loader is not None:
-            len(self._validation_data_loader)  # reads it, so that a bad file fails at once
         steps = math.ceil(len(self.data_loader) / self._num_gradient_accumulation_steps)
         cores = torch.get_num_threads()
         workers = min(cores, getattr(self.data_loader, "batches", 1))
-        loaders = [d for d in (self.data_loader, self._validation_data_loader) if d is not None]
         with (
-            batch_workers(workers, cores // workers) as self._pool,
-            stored_features(self.model, loaders, self._serialization_dir, self._pool, self._dtype),
+            batch_workers(workers, cores // workers) as pool,
+            stored_features(self.model, self._loaders, self._serialization_dir, pool, self._dtype),
         ):
             # Threads that this one left spinning would take the workers' cores.
             torch.set_num_threads(cores // workers)
+            self._steps = Steps(self._seed, pool, cores)
             epochs = self._num_epochs
             self.progress = TrainingProgress(epochs, epochs * steps, self._primary)
             with self.progress.bar:
@@ -100,26 +111,40 @@ class ParserTrainer(GradientDescentTrainer):
 
     @overrides
     def batch_outputs(self, batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:
-        if for_training and isinstance(self.data_loader, StepLoader):
-            loss = set_mean_gradient(
-                self._pool,
-                lambda part: self._forward(part, for_training)["loss"],
-                cast(list[TensorDict], batch["batches"]),
-                [parameter for parameter in self.model.parameters() if parameter.requires_grad],
-                seed=(torch.initial_seed(), self._total_batches_completed),
-            )
-            return {"loss": loss.requires_grad_()}  # leaves the stock backward nothing to do
-        return self._forward(batch, for_training)
+        if not for_training:
+            return self._forward(batch, for_training)
+        self._steps.start(self._total_batches_completed)
+        if not isinstance(self.data_loader, StepLoader):
+            return self._forward(batch, for_training)
+        loss = self._steps.set_mean_gradient(
+            lambda part: self._forward(part, for_training)["loss"],
+            cast(list[TensorDict], batch["batches"]),
+            [parameter for parameter in self.model.parameters() if parameter.requires_grad],
+        )
+        return {"loss": loss.requires_grad_()}  # leaves the stock backward nothing to do
 
     def _forward(self, batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:
         with hardware.autocast(self.cuda_device, self._dtype):
             outputs = super().batch_outputs(batch, for_training)
         if not outputs["loss"].isfinite():
-            raise UserError(
-                f"the loss is {outputs['loss'].item()} in epoch {self._epochs_completed + 1}; "
-                "the last checkpoint is kept. Try a lower trainer.optimizer.lr"
-            )
+            cause = f"the loss is {outputs['loss'].item()} in epoch {self._epochs_completed + 1}"
+            raise UserError(f"{cause}; {_AFTER_DIVERGING}")
         return outputs
+
+    @overrides
+    def get_checkpoint_state(self) -> TrainerCheckpoint | None:
+        self._check_weights()
+        return super().get_checkpoint_state()
+
+    def _check_weights(self) -> None:
+        """The last step may have spoilt them, with no loss since to show it."""
+        if not all(weights.isfinite().all() for weights in self.model.parameters()):
+            raise UserError(f"some weights are no longer finite; {_AFTER_DIVERGING}")
+
+    @overrides(check_signature=False)
+    def _validation_loss(self, epoch: int) -> tuple[float, float | None, int]:
+        self._check_weights()
+        return super()._validation_loss(epoch)
 
     @overrides
     def progress_bar(self, batches: Iterable[Any], **options: Any) -> EpochBatches:
@@ -128,7 +153,8 @@ class ParserTrainer(GradientDescentTrainer):
     @overrides
     def _train_epoch(self, epoch: int) -> dict[str, float]:
         epochs_left = self._num_epochs - 1 - epoch
-        self._should_validate_this_epoch = epochs_left % self._validate_every == 0
+        self._should_validate_this_epoch = epochs_left % self.validate_every == 0
+        random.seed(hash((self._seed, epoch)))  # stock loaders shuffle with it
         start = time.perf_counter()
         return super()._train_epoch(epoch) | {"seconds": time.perf_counter() - start}
 
