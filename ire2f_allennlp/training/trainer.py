@@ -68,9 +68,10 @@ class ParserTrainer(GradientDescentTrainer):
             self._validation_data_loader,
         )
         self._loaders = [loader for loader in loaders if loader is not None]
-        for loader in self._loaders if isinstance(self.model, Biaf) else ():
+        for loader in self._loaders:
             len(loader)  # reads it, so that a bad file fails at once
-            check_corpus(loader, self.model)
+            if isinstance(self.model, Biaf):
+                check_corpus(loader, self.model)
         folder = self._serialization_dir
         self._callbacks += [_ReportValidation(folder), SameFiles(folder, self._loaders)]
 
