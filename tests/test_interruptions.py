@@ -19,6 +19,7 @@ from allennlp.common import Params
 from allennlp.errors import UserError
 
 from ire2f_allennlp import InputError, Parser
+from ire2f_allennlp.formats.output import open_output
 from ire2f_allennlp.inference import parser as parser_module
 from ire2f_allennlp.inference.files import parse_files
 from tests.helpers import (
@@ -185,6 +186,14 @@ def test_resuming_parses_only_the_rest(tmp_path, parser, stopped):
     assert 100 <= len(stopped) < 150 and not list(tmp_path.glob("out.*"))
     parse_files(parser, [tmp_path / "in"], tmp_path / "whole")
     assert (tmp_path / "out").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_another_writer_of_the_partial_file_voids_its_record(tmp_path, parser, stopped):
+    with pytest.raises(KeyboardInterrupt), open_output(tmp_path / "out") as file:
+        file.write(b"#" * 100_000)
+        raise KeyboardInterrupt
+    parse_files(parser, [tmp_path / "in"], tmp_path / "out", resume=True)
+    assert len(stopped) == 300 and b"##" not in (tmp_path / "out").read_bytes()
 
 
 def test_resuming_refuses_any_change(tmp_path, parser, archive, stopped):

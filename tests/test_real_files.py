@@ -133,8 +133,10 @@ def test_a_fault_of_the_whole_file_is_never_skipped(tmp_path, parser_of, task):
     files += [(gzip.compress(text.encode()), "gzip"), (text.replace("\n", ""), "CR alone")]
     files += [(accented(TASKS[TASKS.index(task) - 1]), "looks like")]
     for content, cause in files:
-        with pytest.raises(InputError, match=f"in:1: .*{cause}"):
-            parsed(parser_of(task), tmp_path / "in", content, skip_bad=True)
+        for line, start in [(1, b""), (1, b"\xef\xbb\xbf"), (3, b"\n \n")]:
+            given = start + (content if isinstance(content, bytes) else content.encode())
+            with pytest.raises(InputError, match=f"in:{line}: .*{cause}"):
+                parsed(parser_of(task), tmp_path / "in", given, skip_bad=True)
 
 
 def test_skip_bad_passes_what_is_too_long_for_the_format_or_the_model(tmp_path):

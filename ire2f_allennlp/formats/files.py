@@ -27,32 +27,40 @@ def source_name(path: FilePath) -> str:
 
 def read_lines(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, str]]:
     """Yield each line with its number. Lines end at LF, and lose their trailing white space."""
-    source, number = source_name(path), 0
+    source, number, at_start = source_name(path), 0, True
     with _open_input(path) as file:
         try:
             for number, raw in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 2), b""), 1):
-                if number == 1:
-                    _check_start(raw, source)
+                if at_start and (line := raw.removeprefix(codecs.BOM_UTF8).strip()):
+                    _check_start(line, source, number)
                 if len(raw) > MAX_LINE_BYTES + 1:
                     raise InputError("a line may have at most 1 MiB", source, number)
                 # A byte-order mark starts a later line where files were joined.
                 text = raw.rstrip().decode(errors=errors).removeprefix("\ufeff")
-                yield number, "" if text.isspace() else text
+                text = "" if text.isspace() else text
+                at_start = at_start and not text
+                yield number, text
         except UnicodeDecodeError as error:
             raise not_utf8(error, source, number) from None
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"damaged gzip file: {error}", source, number + 1) from None
 
 
-def _check_start(line: bytes, source: str) -> None:
+def _check_start(line: bytes, source: str, number: int) -> None:
     """Name the faults of a whole file, which would otherwise pass for those of its first line."""
     if line.startswith(b"\x1f\x8b"):
-        raise InputError("this is gzip data; unpack it, or end its name in .gz", source, 1)
+        raise InputError("this is gzip data; unpack it, or end its name in .gz", source, number)
     if b"\0" in line[:2] or line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InputError("this is UTF-16, or not text; save the file as UTF-8", source, 1)
-    # A word may hold a CR too, so it must be before the first tab or before a word's ID.
-    if b"\r" in line.strip().partition(b"\t")[0] or b"\r1\t" in line or b"\r2\t" in line:
-        raise InputError("lines end in CR alone; save them with LF or CRLF", source, 1)
+        raise InputError("this is UTF-16, or not text; save the file as UTF-8", source, number)
+    if b"\r" in line and _are_two_lines(*line.split(b"\r", 2)[:2]):
+        raise InputError("lines end in CR alone; save them with LF or CRLF", source, number)
+
+
+def _are_two_lines(first: bytes, second: bytes) -> bool:
+    """A cell may hold a CR too. Lines are a comment, or a row before its like or a blank line."""
+    tabs = first.count(b"\t")
+    is_like = second[:1].isdigit() and second.count(b"\t") == tabs
+    return not tabs or (tabs >= 3 and (is_like or not second))
 
 
 def not_utf8(error: UnicodeDecodeError, source: str, line: int) -> InputError:

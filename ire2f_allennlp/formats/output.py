@@ -48,6 +48,11 @@ def partial_path(path: FilePath | None) -> Path | None:
     return target.with_name(target.name + ".partial")
 
 
+def record_path(partial: Path) -> Path:
+    """Where a writer may note how much of a partial file is final."""
+    return partial.with_name(partial.name + ".json")
+
+
 @contextmanager
 def open_output(path: FilePath | None, kept_bytes: int = 0) -> Iterator[Output]:
     """Open `path`, or standard output. It goes on after `kept_bytes` of an earlier partial file."""
@@ -57,6 +62,8 @@ def open_output(path: FilePath | None, kept_bytes: int = 0) -> Iterator[Output]:
         return
     growing = partial_path(path)
     try:
+        if growing and not kept_bytes:
+            record_path(growing).unlink(missing_ok=True)  # it would vouch for other bytes
         with (growing or Path(path)).open("r+b" if kept_bytes else "wb") as file:
             output = Output(file, Path(path).suffix == ".gz")
             if kept_bytes:
@@ -73,6 +80,7 @@ def open_output(path: FilePath | None, kept_bytes: int = 0) -> Iterator[Output]:
                 output.save()
         if growing:
             growing.replace(growing.with_suffix(""))
+            record_path(growing).unlink(missing_ok=True)
     except OSError as error:
         error.filename = error.filename or path  # a full disk names no file
         raise

@@ -30,13 +30,12 @@ def parse_files(
     gc.freeze()  # or each full collection would walk all of torch's objects
     check_paths(inputs, output)
     partial = partial_path(output)
-    bookmark = Bookmark(partial, parser, inputs, skip_bad) if partial else None
-    resumable = bookmark is not None and all(map(is_regular_file, inputs))
-    if resume and not resumable:
+    bookmark = None
+    if partial and all(map(is_regular_file, inputs)):
+        bookmark = Bookmark(partial, parser, inputs, skip_bad)
+    elif resume:
         raise UserError("--resume needs files for both input and output, and not pipes")
     done, size = bookmark.load() if bookmark and resume else (0, 0)
-    if bookmark and not done:
-        bookmark.remove()
     render = parser.reader.format.render
     parsed = parser.parse(islice(_read(parser, inputs, skip_bad), done, None))
     with open_output(output, size) as file:
@@ -44,10 +43,8 @@ def parse_files(
         for window, is_full in windows(with_progress(parsed)):
             file.write("".join(map(render, window)).encode(errors="surrogateescape"))
             done += len(window)
-            if bookmark and resumable and is_full:
+            if bookmark and is_full:
                 bookmark.save(done, file.save())
-    if bookmark:
-        bookmark.remove()
 
 
 def check_paths(inputs: Sequence[FilePath], output: FilePath | None) -> None:

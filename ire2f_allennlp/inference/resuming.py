@@ -12,6 +12,7 @@ from allennlp.atomic import replacing
 from allennlp.errors import UserError
 
 from ire2f_allennlp.formats.files import FilePath, file_digest
+from ire2f_allennlp.formats.output import record_path
 from ire2f_allennlp.inference.parser import Parser
 
 _START_AGAIN = "leave out --resume to start again"
@@ -24,7 +25,7 @@ class Bookmark:
         self, partial: Path, parser: Parser, inputs: Sequence[FilePath], skip_bad: bool
     ) -> None:
         self.partial = partial
-        self.path = partial.with_name(partial.name + ".json")
+        self.path = record_path(partial)
         self.parser = parser
         self.inputs = inputs
         self.skip_bad = skip_bad
@@ -61,9 +62,6 @@ class Bookmark:
         if self.partial.stat().st_size < size:
             raise UserError(f"{self.partial} has been cut short; {_START_AGAIN}")
         return sentences, size
-
-    def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
 
 
 def _digest(model: torch.nn.Module) -> str:
