@@ -20,7 +20,7 @@ test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks --peer-python .venv-peers/bin/python $(BENCH_ARGS)

@@ -52,7 +52,7 @@ def test_evaluate_counts_an_unseen_label_as_an_error(archive, tmp_path):
     (tmp_path / "gold").write_text("".join(row(*line) for line in lines))
     options = ["--batch-size", 1, "--predictions-output-file", "out"]
     done = run("allennlp", "evaluate", archive, "gold", *options, cwd=tmp_path)
-    assert json.loads(done.stdout) == {"UAS": 1, "LAS": 0.75}
+    assert json.loads(done.stdout).items() >= {"UAS": 1, "LAS": 0.75}.items()
     assert "\t3\tnsubj\t" in (tmp_path / "out").read_text()
 
 

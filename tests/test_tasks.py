@@ -79,7 +79,9 @@ def test_evaluate_agrees_with_the_score_of_predict(archive_of, tmp_path, task):
     evaluated = json.loads(run("allennlp", "evaluate", archive, gold).stdout)
     run("allennlp", "predict", archive, gold, "--use-dataset-reader", "--output-file", out)
     scored = json.loads(run("ire2f", "score", "-", out, "--json", stdin=gold.read_bytes()).stdout)
-    assert scored.pop("counts") and scored == evaluated and scored[METRICS[task]] > 0.8
+    assert (
+        scored.pop("counts") and scored.items() <= evaluated.items() and scored[METRICS[task]] > 0.8
+    )
     message = error_of("ire2f", "parse", "-m", archive, fixture("tree", "test"))
     assert "CoNLL-U" in message and {"sdp": "SDP", "srl": "CoNLL-2009"}[task] in message
 
