@@ -138,7 +138,7 @@ def test_user_errors(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("../escaped", "outside the destination"), ("config.json", "not JSON")]
+    ("name", "message"), [("../escaped", "outside the archive"), ("config.json", "not JSON")]
 )
 def test_safe_extraction(tmp_path, monkeypatch, name, message):
     (tmp_path / "temporary").mkdir()
