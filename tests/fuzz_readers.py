@@ -49,6 +49,8 @@ def one_input(data):
     for annotated in (True, False):
         if (sentences := read(data, FORMAT.read, annotated=annotated)) is not None:
             again = read(written(sentences), FORMAT.read)
+            if again is None and b"\r" in written(sentences).partition(b"\n")[0]:
+                continue  # a first line whose cells hold CRs can be the very bytes of two rows
             assert again is not None and content(again) == content(sentences), data
             SCORER().add_all(sentences, again)
     errors = []

@@ -90,7 +90,13 @@ local semantics = parser {
   trainer+: {
     max_steps: 100000,
     patience_steps: 10000,
-    optimizer+: { lr: 1e-3, betas: [0, 0.95], weight_decay: 3e-9 },
+    // Theirs has no momentum, and one rate. docs/papers.md says why this differs.
+    optimizer+: {
+      lr: 1e-3,
+      betas: [0.9, 0.95],
+      weight_decay: 3e-9,
+      parameter_groups: [[['edges.*query'], { lr: 5e-5 }]],
+    },
     learning_rate_scheduler+: { factor: 0.5, steps: 10000 },
     callbacks: [{ type: 'switch_to_amsgrad', patience_steps: 500 }],
   },
