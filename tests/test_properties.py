@@ -11,7 +11,7 @@ from allennlp.errors import UserError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ire2f_allennlp import Edge, Sentence
+from ire2f_allennlp import Edge, InputError, Sentence
 from ire2f_allennlp.formats.conll09 import Conll09
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.formats.sdp import Sdp
@@ -73,10 +73,20 @@ def test_any_sentence_survives_writing_and_reading(task, data):
         return parse_of(sentence), [list(sentence.column(c)) for c in ("form", "lemma", "xpos")]
 
     written = data.draw(st.lists(sentences(task), min_size=1, max_size=2))
+    if any("\r" in cells[0] for cells in content(written[0])[1]):
+        written[0].other_lines = [(0, "# see the next test")]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "file")
         path.write_bytes("".join(map(FORMATS[task].render, written)).encode())
         assert list(map(content, FORMATS[task].read(path))) == list(map(content, written))
+
+
+def test_a_first_line_with_a_cr_is_refused_only_if_it_looks_like_two_rows(tmp_path):
+    (tmp_path / "file").write_bytes(b"1\ta\r2\t_\tX\n")
+    assert next(Sdp().read(tmp_path / "file", annotated=False)).words == ["a\r2"]
+    (tmp_path / "file").write_bytes(b"1\ta\t_\tX\r2\tb\t_\tX\n")
+    with pytest.raises(InputError, match="CR alone"):
+        next(Sdp().read(tmp_path / "file", annotated=False))
 
 
 STRUCTURES = {
