@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple
 
 from allennlp.errors import UserError
@@ -28,6 +29,11 @@ class Edge(NamedTuple):
     dependent: int
     label: str
     probability: float = 1.0
+
+
+def as_edges(fields: Iterable[tuple[int, int, str, float]]) -> list[Edge]:
+    """Three times as fast as calling Edge, whose constructor is written in Python."""
+    return list(map(tuple.__new__, repeat(Edge), fields))
 
 
 @dataclass(slots=True)
@@ -63,6 +69,12 @@ class Sentence:
             if len(values) != len(sentence.words):
                 raise sentence.error(f"{len(sentence.words)} words but {len(values)} in {name}")
         return sentence
+
+    def with_annotation(
+        self, edges: list[Edge], columns: Mapping[str, Sequence[str]]
+    ) -> "Sentence":
+        place = self.other_lines, self.layout, self.source, self.line
+        return Sentence(self.words, edges, columns, *place)
 
     def column(self, name: str) -> Sequence[str]:
         """A value for each word: the words for "form", and blanks for a column that is absent."""

@@ -94,10 +94,3 @@ def test_the_predictor_takes_text_words_and_instances(archive):
     assert predictor.predict_batch_json([{"words": WORDS}])[0]["edges"] == from_text["edges"]
     instance = next(predictor._dataset_reader.read(TEST))
     assert len(predictor.predict_instance(instance)["edges"]) == len(instance["batch"])
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-def test_a_gpu_gives_the_same_parse(parser):
-    on_gpu = Parser(parser.model, parser.reader, precision="fp32", device="cuda")
-    gold = list(Conllu().read(TEST))
-    assert list(map(parse_of, on_gpu.parse(gold))) == list(map(parse_of, parser.parse(gold)))

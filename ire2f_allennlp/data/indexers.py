@@ -118,7 +118,8 @@ class SpellingIndexer(SentenceIndexer):
     ) -> dict[str, Tensor]:
         rows: dict[str, int] = {}
         row_of_word = [rows.setdefault(word, len(rows)) for word in self.values(sentences)]
-        spellings = [ends_of(word, self.max_characters) for word in rows]
+        limit = self.max_characters
+        spellings = [word if len(word) <= limit else ends_of(word, limit) for word in rows]
         ids = look_up(vocab, self.namespace, "".join(spellings), UNKNOWN)
         return {
             # [distinct words, characters]

@@ -44,6 +44,7 @@ class LengthLoader(DataLoader):
         self.shuffle = shuffle
         self.batch_words = batch_words
         self.batch_size = batch_size
+        self.enlargement = 1  # of both limits
         self._device = torch.device("cpu")
         self._random = np.random.default_rng(torch.initial_seed())
 
@@ -91,4 +92,5 @@ class LengthLoader(DataLoader):
     def _group(self, indices: np.ndarray) -> list[list[int]]:
         order = sorted(indices.tolist(), key=self.lengths.__getitem__)
         budget = self.batch_words or round(1000 * corpus_scale(sum(self.lengths)))
-        return group_by_length(order, self.lengths, budget, self.batch_size)
+        sentences = self.batch_size and self.batch_size * self.enlargement
+        return group_by_length(order, self.lengths, budget * self.enlargement, sentences)

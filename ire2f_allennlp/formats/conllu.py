@@ -14,7 +14,7 @@ from ire2f_allennlp.formats.format import (
     join_lines,
 )
 from ire2f_allennlp.formats.recognition import CONLLU
-from ire2f_allennlp.sentence import BLANK, MAX_WORDS, Edge, InputError, Sentence
+from ire2f_allennlp.sentence import BLANK, MAX_WORDS, Edge, InputError, Sentence, as_edges
 
 _WIDTH = 10
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
@@ -83,14 +83,14 @@ def _read_edges(sentence: Sentence, heads: Sequence[str], labels: Sequence[str])
         head = _NODE_NUMBERS.get(text, count + 1)
         if head <= count:
             head_of[word] = head
-            edges.append(Edge(head, word, label))
+            edges.append((head, word, label, 1.0))
         elif text != BLANK:
             cause = f"HEAD must be a number from 0 to {count}, not {text[:20]!r}"
             raise sentence.error(cause, word)
     if word_on_cycle := _find_cycle(head_of):
         cause = f"HEAD makes a cycle: word {word_on_cycle} depends on itself"
         raise sentence.error(cause, word_on_cycle)
-    return edges
+    return as_edges(edges)
 
 
 def _find_cycle(head_of: list[int]) -> int:

@@ -1,6 +1,5 @@
 """Parsing from files to a file, for both command lines."""
 
-import gc
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -27,7 +26,6 @@ def parse_files(
     skip_bad: bool = False,
 ) -> None:
     """Parse files in the model's own format. With no `output`, write to standard output."""
-    gc.freeze()  # or each full collection would walk all of torch's objects
     check_paths(inputs, output)
     partial = partial_path(output)
     bookmark = None

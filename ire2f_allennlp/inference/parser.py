@@ -1,9 +1,11 @@
 """The one path by which a trained model parses."""
 
-import copy
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from contextlib import nullcontext
+from functools import partial
 from itertools import chain
+from typing import Any
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -15,12 +17,17 @@ from ire2f_allennlp.data.batching import group_by_length
 from ire2f_allennlp.data.readers import SentenceReader
 from ire2f_allennlp.formats.files import FilePath
 from ire2f_allennlp.inference import hardware
+from ire2f_allennlp.inference.freezing import freeze
 from ire2f_allennlp.inference.workers import batch_workers
-from ire2f_allennlp.models.biaf import Biaf
+from ire2f_allennlp.models.biaf import Biaf, Drafts
 from ire2f_allennlp.sentence import Sentence
 
-WINDOW_WORDS = 50_000  # read and sorted by length at a time, which bounds memory
-BATCH_WORDS = 2000
+WINDOW_WORDS = 100_000  # read and sorted by length at a time, which bounds memory
+_CPU_BATCH_WORDS, _GPU_BATCH_WORDS = 4000, 32_000
+# Memory grows with sentence length too, so long sentences go in smaller batches.
+_SHORT_SENTENCE, _LONG_BATCH_WORDS = 100, 2000
+_GPU_THREADS = 2  # one prepares a batch while the GPU has the other's
+_FEW_SENTENCES = 8  # for these, starting threads takes longer than it saves
 
 Inputs = Iterable[Sentence | Sequence[str]]
 Parses = tuple[Sentence, ...]  # of one sentence; the last is the result
@@ -30,6 +37,7 @@ class Parser:
     """Parses sentences with a trained model, in batches of its own making.
 
     `threads` defaults to torch's number. `batch_size` caps the sentences in a batch.
+    `iterations` of refinement and `early_exit` default to the model's own.
     """
 
     def __init__(
@@ -41,71 +49,80 @@ class Parser:
         device: str | torch.device = "auto",
         threads: int | None = None,
         batch_size: int | None = None,
+        iterations: int | None = None,
+        early_exit: bool | None = None,
     ) -> None:
         if not isinstance(model, Biaf) or not isinstance(reader, SentenceReader):
             raise ConfigurationError(f"{type(model).__name__} is not one of this package's models")
-        self.reader = reader
-        self.device = hardware.choose_device(device)
+        self.model, self.reader = model, reader
+        on_cpu = device == "auto" and precision == "int8"
+        self.device = hardware.choose_device("cpu" if on_cpu else device)
         self.dtype = hardware.choose_dtype(precision, self.device)
-        self.threads = threads or torch.get_num_threads()
+        self.threads = threads or (
+            torch.get_num_threads() if self.device.type == "cpu" else _GPU_THREADS
+        )
         self.batch_size = batch_size
-        # A copy, since the caller's model must keep its precision, device and mode.
-        self.model = copy.deepcopy(model, {id(model.vocab): model.vocab})
-        self.model.to(self.device, self.dtype).eval()
+        self.refinement = iterations, early_exit
+        self._frozen = freeze(model, self.device, self.dtype)
+        self._frozen.set_refinement(iterations, early_exit)
         hardware.keep_freed_memory()
 
     @classmethod
-    def load(
-        cls,
-        archive: FilePath,
-        *,
-        precision: str = "auto",
-        device: str | torch.device = "auto",
-        threads: int | None = None,
-    ) -> "Parser":
+    def load(cls, archive: FilePath, **options: Any) -> "Parser":
         """Load a model.tar.gz, or the folder that `allennlp train` wrote."""
         loaded = load_archive(archive)
-        reader = loaded.validation_dataset_reader
-        return cls(loaded.model, reader, precision=precision, device=device, threads=threads)
+        return cls(loaded.model, loaded.validation_dataset_reader, **options)
 
     def parse(self, sentences: Inputs) -> Iterator[Sentence]:
         """Yield a parsed Sentence for each Sentence or list of words, lazily and in order."""
-        return (parses[-1] for parses in self._parse(sentences, every_draft=False))
+        return (parses[-1] for parses in self._parse(sentences, "last"))
 
-    def parse_iterations(self, sentences: Inputs) -> Iterator[Parses]:
-        """As `parse`, but yield each sentence's base parse and that of each iteration after it."""
-        return self._parse(sentences, every_draft=True)
+    def parse_iterations(
+        self, sentences: Inputs, *, changes_only: bool = False
+    ) -> Iterator[Parses]:
+        """As `parse`, but yield each sentence's base parse and that of each iteration after it.
+
+        `changes_only` is faster: a parse with the next one's edges and labels is that same object.
+        """
+        return self._parse(sentences, "changes" if changes_only else "all")
 
     def check(self, sentence: Sentence) -> None:
         """Raise the InputError that parsing this sentence would."""
         self.reader.builder.check([sentence])
         self.model.structure.check([sentence])
 
-    def _parse(self, sentences: Inputs, every_draft: bool) -> Iterator[Parses]:
+    def _parse(self, sentences: Inputs, drafts: Drafts) -> Iterator[Parses]:
         checked = (s if isinstance(s, Sentence) else Sentence.from_words(s) for s in sentences)
-        with batch_workers(self.threads) as pool:
+        few = isinstance(sentences, Sized) and len(sentences) <= _FEW_SENTENCES
+        alone = few and self.threads >= torch.get_num_threads()
+        parse_batch = partial(self._parse_batch, drafts=drafts)
+        with nullcontext() if alone else batch_workers(self.threads) as pool:
             running: Iterator[Parses] = iter(())
             for window, _ in windows(checked):
                 batches = self._batches(window)
-                jobs = [
-                    pool.submit(self._parse_batch, [window[index] for index in batch], every_draft)
-                    for batch in batches
-                ]
+                parts = [[window[index] for index in batch] for batch in batches]
+                results = pool.map(parse_batch, parts) if pool else map(parse_batch, parts)
                 # The workers start on this window while the caller takes the last one.
                 yield from running
-                running = _in_input_order(window, batches, jobs)
+                running = _in_input_order(window, batches, results)
             yield from running
 
     def _batches(self, window: Sequence[Sentence]) -> list[list[int]]:
         lengths = [len(sentence.words) for sentence in window]
         order = sorted((i for i, length in enumerate(lengths) if length), key=lengths.__getitem__)
-        # Long sentences go first, so that the workers finish together.
-        return group_by_length(order, lengths, BATCH_WORDS, self.batch_size)[::-1]
+        cut = bisect(order, _SHORT_SENTENCE, key=lengths.__getitem__)
+        words = _CPU_BATCH_WORDS if self.device.type == "cpu" else _GPU_BATCH_WORDS
+        padding = words // 16  # costs about as much as one more batch does
+        batches = group_by_length(order[:cut], lengths, words, self.batch_size, padding)
+        batches += group_by_length(
+            order[cut:], lengths, _LONG_BATCH_WORDS, self.batch_size, padding
+        )
+        return batches[::-1]  # long sentences go first, so that the workers finish together
 
-    def _parse_batch(self, sentences: list[Sentence], every_draft: bool) -> list[Parses]:
+    def _parse_batch(self, sentences: list[Sentence], drafts: Drafts) -> list[Parses]:
         batch = self.reader.builder.build(sentences, self.model.vocab, gold=False)
         with torch.inference_mode(), hardware.autocast(self.device, self.dtype):
-            return self.model.parse(move_to_device(batch, self.device), every_draft)
+            return self._frozen.parse(move_to_device(batch, self.device), drafts)
 
 
 def windows(sentences: Iterable[Sentence]) -> Iterator[tuple[list[Sentence], bool]]:
@@ -122,9 +139,8 @@ def windows(sentences: Iterable[Sentence]) -> Iterator[tuple[list[Sentence], boo
 
 
 def _in_input_order(
-    window: Sequence[Sentence], batches: list[list[int]], jobs: list[Future[list[Parses]]]
+    window: Sequence[Sentence], batches: list[list[int]], results: Iterator[list[Parses]]
 ) -> Iterator[Parses]:
-    results = chain.from_iterable(job.result() for job in jobs)
-    parsed = dict(zip(chain.from_iterable(batches), results, strict=True))
+    parsed = dict(zip(chain.from_iterable(batches), chain.from_iterable(results), strict=True))
     for index, sentence in enumerate(window):
         yield parsed.get(index, (sentence,))  # a sentence with no words has nothing to parse

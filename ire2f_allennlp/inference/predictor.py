@@ -1,6 +1,7 @@
 """AllenNLP's face of the Parser."""
 
 import json
+from functools import cached_property, partial
 from itertools import tee
 
 from allennlp.common.checks import ConfigurationError
@@ -14,6 +15,7 @@ from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.formats.files import source_name
 from ire2f_allennlp.formats.json_lines import from_json, read_values, to_json
 from ire2f_allennlp.formats.output import open_output
+from ire2f_allennlp.inference import hardware
 from ire2f_allennlp.inference.files import check_paths, parse_files
 from ire2f_allennlp.inference.parser import Parser
 from ire2f_allennlp.inference.progress import with_progress
@@ -30,12 +32,24 @@ class ParserPredictor(Predictor):
         frozen: bool = True,
         precision: str = "auto",
         threads: int | None = None,
+        iterations: int | None = None,
+        early_exit: bool | None = None,
     ) -> None:
         super().__init__(model, dataset_reader, frozen)
-        device = next(model.parameters()).device
-        self.parser = Parser(
-            model, dataset_reader, precision=precision, device=device, threads=threads
+        self._make_parser = partial(
+            Parser,
+            model,
+            dataset_reader,
+            precision=precision,
+            device="cpu" if precision == "int8" else next(model.parameters()).device,
+            threads=threads,
+            iterations=iterations,
+            early_exit=early_exit,
         )
+
+    @cached_property
+    def parser(self) -> Parser:
+        return self._make_parser()
 
     def predict(self, sentence: str) -> JsonDict:
         return self.predict_json({"sentence": sentence})
@@ -46,7 +60,7 @@ class ParserPredictor(Predictor):
 
     @overrides
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
-        parsed = self.parser.parse(from_json(v, self.parser.reader.language) for v in inputs)
+        parsed = self.parser.parse([from_json(v, self.parser.reader.language) for v in inputs])
         return [value | to_json(sentence) for value, sentence in zip(inputs, parsed, strict=True)]
 
     @overrides
@@ -55,7 +69,7 @@ class ParserPredictor(Predictor):
 
     @overrides
     def predict_batch_instance(self, instances: list[Instance]) -> list[JsonDict]:
-        return list(map(to_json, self.parser.parse(map(sentence_of, instances))))
+        return list(map(to_json, self.parser.parse(list(map(sentence_of, instances)))))
 
     @overrides
     def dump_line(self, outputs: JsonDict) -> str:
@@ -73,6 +87,7 @@ class ParserPredictor(Predictor):
     ) -> None:
         if multitask_head is not None:
             raise ConfigurationError("--multitask-head only works with a multitask model")
+        hardware.dedicate_process()
         self.parser.batch_size = batch_size
         if use_dataset_reader:
             parse_files(self.parser, [input_file], output_file)

@@ -38,6 +38,7 @@ class Bookmark:
             "input": list(map(file_digest, self.inputs)),
             "precision": str(parser.dtype),
             "model": _digest(parser.model),
+            "refinement": list(parser.refinement),
             "device": parser.device.type,
             "batch size": parser.batch_size,
             "choice of --skip-bad": self.skip_bad,

@@ -1,8 +1,8 @@
 """The one parser: embedder, encoder, scorer, refiners, structure and taggers."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, pairwise
+from typing import Any, Literal, cast
 
 import torch
 from allennlp.common import Lazy
@@ -17,16 +17,20 @@ from torch import Tensor, nn
 
 from ire2f_allennlp.data.batch import Batch
 from ire2f_allennlp.data.vocabulary import labels_of, tag_namespace
-from ire2f_allennlp.models.results import edge_lists, fill_blanks
+from ire2f_allennlp.models.results import differ, edge_lists, fill_blanks, within
 from ire2f_allennlp.modules.draft import Context, Draft, Edges
 from ire2f_allennlp.modules.dropout import Dropout
+from ire2f_allennlp.modules.part import Part
 from ire2f_allennlp.modules.scorer import BiaffineScorer
 from ire2f_allennlp.modules.tagger import Tagger
 from ire2f_allennlp.refiners.refiner import Refiner
 from ire2f_allennlp.scoring.scorer import Scorer
 from ire2f_allennlp.sentence import BLANK, Sentence
-from ire2f_allennlp.structures.structure import Structure
+from ire2f_allennlp.structures.structure import Decoded, Structure
 from ire2f_allennlp.structures.tree import Tree
+
+Drafts = Literal["last", "all", "changes"]
+_Tagged = tuple[Sentence, Mapping[str, Sequence[str]]]  # an input, and the columns of its parse
 
 
 @Model.register("biaf")
@@ -78,6 +82,7 @@ class Biaf(Model):
         self._written_columns = [k for k, tagger in self.taggers.items() if not tagger.auxiliary]
         self.input_dropout, self.dropout = Dropout(input_dropout), Dropout(dropout)
         self._scores = self.structure.new_scorer()
+        self._draft_count: int | None = None
         if initializer is not None:
             initializer(self)
 
@@ -85,26 +90,58 @@ class Biaf(Model):
     def forward(self, batch: Batch) -> dict[str, Any]:
         """The loss of a word on average and, outside training, the parsed sentences."""
         context = self._encode(batch)
-        drafts = list(self._drafts(context))
-        output: dict[str, Any] = {"loss": self._loss(drafts, context, batch)}
+        steps = list(self._steps(context))
+        output: dict[str, Any] = {"loss": self._loss(steps, context, batch)}
         if not self.training:
             inputs = list(map(self.without_targets, batch.sentences))
-            output["sentences"] = self._decode(drafts[-1], context, inputs)
+            decoded = self.structure.decode(steps[-1][0], context)
+            output["sentences"] = self._sentences(decoded, context, self._tagged(context, inputs))
             self._scores.add_all(batch.sentences, output["sentences"])
         return output
 
-    def parse(self, batch: Batch, every_draft: bool = False) -> list[tuple[Sentence, ...]]:
-        """For each sentence, a copy with predicted edges, and predicted tags for blanks: from the
-        last draft, or one from `every_draft`."""
+    def parse(self, batch: Batch, drafts: Drafts = "last") -> list[tuple[Sentence, ...]]:
+        """For each sentence, copies with predicted edges, and predicted tags for blanks: one from
+        the "last" draft, or from "all". With "changes", a parse that differs from the next in its
+        probabilities alone is not built, and the next stands in its place."""
         context = self._encode(batch)
-        drafts = self._drafts(context) if every_draft else [last(self._drafts(context))]
-        parses = [self._decode(draft, context, batch.sentences) for draft in drafts]
-        return list(zip(*parses, strict=True))
+        made = (draft for draft, _ in islice(self._steps(context), self._draft_count))
+        chosen = [last(made)] if drafts == "last" else made
+        decoded = [self.structure.decode(draft, context) for draft in chosen]
+        tagged = self._tagged(context, batch.sentences)
+        parses = [self._sentences(decoded[-1], context, tagged)]
+        for later, earlier in pairwise(reversed(decoded)):
+            if drafts == "all":
+                parses.append(self._sentences(earlier, context, tagged))
+                continue
+            part = Part(differ(earlier, later, len(tagged), len(self.structure.labels)))
+            rows = part.numbers.tolist()
+            parses.append(parses[-1].copy())
+            own = within(part, earlier), part.context(context), [tagged[row] for row in rows]
+            for row, sentence in zip(rows, self._sentences(*own), strict=True):
+                parses[-1][row] = sentence
+        return list(zip(*reversed(parses), strict=True))
+
+    def set_refinement(self, iterations: int | None, early_exit: bool | None) -> None:
+        """Have `parse` end after `iterations`, counted through all the refiners."""
+        refiners = cast(list[Refiner], list(self.refiners))
+        for refiner in refiners:
+            refiner.early_exit = refiner.early_exit if early_exit is None else early_exit
+        if iterations is None:
+            return
+        trained = sum(refiner.iterations for refiner in refiners)
+        if iterations < 0:
+            raise ConfigurationError(f"iterations must be 0 or more, not {iterations}")
+        if iterations > trained:
+            if not (refiners and refiners[-1].shares_weights):
+                cause = f"this model has weights for {trained} iterations, not {iterations}"
+                raise ConfigurationError(cause)
+            refiners[-1].iterations += iterations - trained
+        self._draft_count = iterations + 1
 
     def without_targets(self, sentence: Sentence) -> Sentence:
         """A gold sentence less what the model predicts, so that no given tag is scored."""
         columns = {k: v for k, v in sentence.columns.items() if k not in self._written_columns}
-        return replace(sentence, edges=[], columns=columns)
+        return sentence.with_annotation([], columns)
 
     @overrides
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
@@ -130,17 +167,15 @@ class Biaf(Model):
         allowed = self.structure.allowed_edges(mask, batch.sentences)
         return Context(embedded, torch.cat([root, encoded], 1), mask, allowed)
 
-    def _drafts(self, context: Context) -> Iterator[Draft]:
+    def _steps(self, context: Context) -> Iterator[tuple[Draft, bool]]:
+        """Each draft, and whether the one before it keeps its loss."""
         draft = self.scorer(context)
-        for refiner in self.refiners:
-            # Each draft waits for the next, which may take away its loss.
-            waiting = draft if refiner.supervises_input else replace(draft, supervised=False)
-            for draft in refiner(draft, context, self.structure):  # noqa: B020
-                yield waiting
-                waiting = draft
-        yield draft
+        yield draft, True
+        for refiner in cast(Iterable[Refiner], self.refiners):
+            for iteration, draft in enumerate(refiner(draft, context, self.structure)):  # noqa: B020
+                yield draft, iteration > 0 or refiner.supervises_input
 
-    def _loss(self, drafts: list[Draft], context: Context, batch: Batch) -> Tensor:
+    def _loss(self, steps: list[tuple[Draft, bool]], context: Context, batch: Batch) -> Tensor:
         gold = batch.gold
         assert gold is not None
         if gold.tags.keys() != self._tag_columns:
@@ -151,28 +186,34 @@ class Biaf(Model):
         edges = Edges.between(*gold.edges.T, nodes=context.mask.size(1))  # type: ignore[misc]
         losses = [
             self.structure.loss(draft, context, edges, gold.labels)
-            for draft in drafts
-            if draft.supervised
+            for (draft, _), (_, keeps_loss) in pairwise([*steps, (steps[-1][0], True)])
+            if draft.supervised and keeps_loss
         ]
         losses.append(self.structure.word_loss(context, batch.sentences))
         for column, tagger in self.taggers.items():
             losses.append(tagger.loss(context.encoded, gold.tags[column]))
         return torch.stack(losses).sum() / context.lengths.sum()
 
-    def _decode(self, draft: Draft, context: Context, inputs: Sequence[Sentence]) -> list[Sentence]:
-        decoded = self.structure.decode(draft, context)
-        edges = edge_lists(decoded, self.structure.labels, len(inputs))
+    def _tagged(self, context: Context, inputs: Sequence[Sentence]) -> list[_Tagged]:
         tags = {name: self.taggers[name].predict(context.encoded) for name in self._written_columns}
-        parsed = []
+        tagged: list[_Tagged] = []
         for row, sentence in enumerate(inputs):
-            columns = {
-                name: column
-                for name, column in sentence.columns.items()
-                if name not in self.structure.answer_columns
-            }
+            columns = dict(sentence.columns)
+            for name in self.structure.answer_columns:
+                columns.pop(name, None)
             for name, predicted in tags.items():
                 guesses = predicted[row][: len(sentence.words)]
                 columns[name] = fill_blanks(columns[name], guesses) if name in columns else guesses
-            parsed.append(replace(sentence, edges=edges[row], columns=columns))
+            tagged.append((sentence, columns))
+        return tagged
+
+    def _sentences(
+        self, decoded: Decoded, context: Context, tagged: list[_Tagged]
+    ) -> list[Sentence]:
+        edges = edge_lists(decoded, self.structure.labels, len(tagged))
+        parsed = [
+            sentence.with_annotation(own, columns)
+            for (sentence, columns), own in zip(tagged, edges, strict=True)
+        ]
         self.structure.complete(context, parsed)
         return parsed

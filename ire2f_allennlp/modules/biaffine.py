@@ -1,12 +1,14 @@
 """Biaffine scores of edges and labels (Dozat and Manning, 2017). All start at zero."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from ire2f_allennlp.modules.draft import Edges
+from ire2f_allennlp.modules.draft import Edges, ScoreLabels
 from ire2f_allennlp.modules.linear import Linear
+
+_WORDS_AT_A_TIME = 128
+_FEW_VALUES = 300_000
 
 
 class EdgeBiaffine(nn.Module):
@@ -23,7 +25,7 @@ class EdgeBiaffine(nn.Module):
 
     def forward(self, heads: Tensor, dependents: Tensor) -> Tensor:
         """Two [batch, nodes, width] to [batch, dependent, head]."""
-        scores = self.query(dependents) @ heads.transpose(1, 2)
+        scores = _pair_products(self.query(dependents), heads)
         if self.distance is None:
             return scores
         position = torch.arange(heads.size(1), device=heads.device)
@@ -31,6 +33,14 @@ class EdgeBiaffine(nn.Module):
         bucket = (position - position[:, None]).clamp(-limit, limit) + limit + 1
         bucket[:, 0] = 0  # ROOT is at no distance
         return scores + self.distance(dependents).gather(2, bucket.expand_as(scores))
+
+
+def _pair_products(queries: Tensor, heads: Tensor) -> Tensor:
+    if heads.is_cpu and heads.numel() < _FEW_VALUES and not torch.is_grad_enabled():
+        # These shapes seldom come again, and compiling a bf16 kernel for one costs more than fp32.
+        with torch.autocast("cpu", enabled=False):
+            return queries.float().bmm(heads.float().mT)
+    return queries @ heads.mT
 
 
 class LabelBiaffine(nn.Module):
@@ -41,22 +51,39 @@ class LabelBiaffine(nn.Module):
         self.linear = Linear(width if diagonal else 2 * width, labels).zeroed()
         self.bilinear = None if diagonal else Linear(width, labels * width, bias=False).zeroed()
 
-    def forward(self, heads: Tensor, dependents: Tensor) -> Callable[[Edges], Tensor]:
-        """Two [batch, nodes, width] to a function that gives [edges, labels]."""
-        if self.bilinear is None:
-            return lambda edges: self.linear(
-                edges.at_heads(heads) * edges.at_dependents(dependents)
-            )
-        width = heads.size(-1)
-        # The costly half is done once for each dependent, however many edges are asked about.
-        queries = self.bilinear(dependents.flatten(0, 1)).unflatten(1, (-1, width))
+    def forward(self, heads: Tensor, dependents: Tensor) -> ScoreLabels:
+        """Of two [batch, nodes, width]."""
 
         def score(edges: Edges) -> Tensor:
-            slots, most = edges.slots_by_dependent()
-            own_heads = edges.at_heads(heads)
-            table = own_heads.new_zeros(len(queries) * most, width).index_copy(0, slots, own_heads)
-            products = queries @ table.view(-1, most, width).mT  # [nodes, labels, most]
-            linear = self.linear(torch.cat([own_heads, edges.at_dependents(dependents)], 1))
-            return products.mT.flatten(0, 1).index_select(0, slots) + linear
+            own_heads, own_dependents = edges.at_heads(heads), edges.at_dependents(dependents)
+            if self.bilinear is None:
+                return self.linear(own_heads * own_dependents)
+            linear = self.linear(torch.cat([own_heads, own_dependents], 1))
+            return self._bilinear(own_heads, dependents, edges) + linear
 
         return score
+
+    def _bilinear(self, own_heads: Tensor, dependents: Tensor, edges: Edges) -> Tensor:
+        """The costly half is done once for each dependent, however many edges it has."""
+        assert self.bilinear is not None
+        words, slots, most = _group(edges.dependents)
+        width = own_heads.size(1)
+        # To parse on a CPU, in parts whose results stay in the cache, and whose shapes come again.
+        size = max(len(words), 1)
+        if words.is_cpu and not torch.is_grad_enabled():
+            size = min(_WORDS_AT_A_TIME, 1 << (size - 1).bit_length())
+        words = functional.pad(words, (0, -len(words) % size))
+        vectors = dependents.flatten(0, 1).index_select(0, words)
+        table = own_heads.new_zeros(len(words) * most, width).index_copy_(0, slots, own_heads)
+        parts = zip(vectors.split(size), table.view(-1, most, width).split(size), strict=True)
+        products = [heads @ self.bilinear(own).unflatten(1, (-1, width)).mT for own, heads in parts]
+        return torch.cat(products).flatten(0, 1).index_select(0, slots)
+
+
+def _group(keys: Tensor) -> tuple[Tensor, Tensor, int]:
+    """The distinct keys; each key's place in a flattened [distinct, most] table; and `most`."""
+    ordered, order = keys.sort()
+    distinct, rows = ordered.unique_consecutive(return_inverse=True)
+    rank = torch.arange(len(order), device=order.device) - torch.searchsorted(ordered, ordered)
+    most = int(rank.max()) + 1 if len(rank) else 1
+    return distinct, torch.empty_like(order).index_copy(0, order, rows * most + rank), most

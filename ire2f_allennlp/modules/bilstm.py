@@ -75,7 +75,11 @@ class FusedBiLstm(Seq2SeqEncoder):
     def _run(self, lstm: Any, inputs: Tensor) -> Tensor:
         """[words, batch, width] to [words, batch, hidden_size]."""
         if not (self.training and self.recurrent_dropout.threshold):
-            return lstm(inputs)[0]
+            if inputs.is_cpu:
+                return lstm(inputs)[0]
+            # Autocast may give cuDNN's kernel fp16, whose gradients would need scaling.
+            with torch.autocast(inputs.device.type, enabled=False):
+                return lstm(inputs.float())[0]
         steps = nn.functional.linear(inputs, lstm.weight_ih_l0, lstm.bias_ih_l0 + lstm.bias_hh_l0)
         weights = lstm.weight_hh_l0.to(steps.dtype).T
         state = steps.new_zeros(inputs.size(1), lstm.hidden_size)

@@ -43,14 +43,19 @@ class Edges:
     @cached_property
     def heads(self) -> Tensor:
         """[edges]: each head's row in a flattened [batch, nodes] tensor."""
-        return self.dependents // self.nodes * self.nodes + self.head_positions
+        return self.sentences * self.nodes + self.head_positions
 
-    def slots_by_dependent(self) -> tuple[Tensor, int]:
-        """A place for each edge in a flattened [batch, nodes, most] table, and that `most`."""
-        ordered, order = self.dependents.sort()
-        rank = torch.arange(len(order), device=order.device) - torch.searchsorted(ordered, ordered)
-        most = int(rank.max()) + 1 if len(rank) else 1
-        return torch.empty_like(order).index_copy(0, order, ordered * most + rank), most
+    @cached_property
+    def sentences(self) -> Tensor:
+        """[edges]: each one's row in the batch."""
+        return self.dependents // self.nodes
+
+    def moved_to(self, sentences: Tensor) -> "Edges":
+        """The same edges, each in another row of the batch."""
+        return Edges(self.cells + (sentences - self.sentences) * self.nodes**2, self.nodes)
+
+    def subset(self, places: Tensor) -> "Edges":
+        return Edges(self.cells.index_select(0, places), self.nodes)
 
     def of(self, pairs: Tensor) -> Tensor:
         """[batch, dependent, head] to [edges]."""
@@ -74,7 +79,34 @@ class Edges:
 
 
 def _sum_into(rows: Tensor, values: Tensor, like: Tensor) -> Tensor:
-    return values.new_zeros(like.shape).flatten(0, 1).index_add(0, rows, values).view(like.shape)
+    sums = values.new_zeros(like.size(0) * like.size(1), like.size(2))
+    return sums.index_add_(0, rows, values).view(like.shape)
+
+
+ScoreLabels = Callable[[Edges], Tensor]  # to [edges, labels]
+
+
+def remembering(score_labels: ScoreLabels) -> ScoreLabels:
+    """Keeps the scores of the first edges that it is asked about, and then computes only others.
+
+    A refiner asks about the likely edges, and nearly all gold or decoded ones are among them.
+    """
+    first: dict[bool, tuple[Edges, Tensor]] = {}  # with a gradient, and without
+
+    @cache
+    def look_up(edges: Edges) -> Tensor:
+        known, scores = first.get(torch.is_grad_enabled(), (None, None))
+        if known is None or scores is None or not len(scores):
+            first[torch.is_grad_enabled()] = edges, (scores := score_labels(edges))
+            return scores
+        places = torch.searchsorted(known.cells, edges.cells).clamp_(max=len(scores) - 1)
+        others = (known.cells.index_select(0, places) != edges.cells).nonzero().flatten()
+        scores = scores.index_select(0, places)
+        if not len(others):
+            return scores
+        return scores.index_copy(0, others, score_labels(edges.subset(others)))
+
+    return look_up
 
 
 @dataclass(frozen=True)
@@ -82,8 +114,7 @@ class Draft:
     heads: Tensor  # [batch, nodes, width]
     dependents: Tensor  # [batch, nodes, width]
     edge_scores: Tensor  # [batch, dependent, head], in fp32, FORBIDDEN where not allowed
-    # Labels are scored only for the edges asked about, as [edges, labels].
-    score_labels: Callable[[Edges], Tensor]
+    score_labels: ScoreLabels  # only for the edges asked about
     supervised: bool = True  # whether training puts a loss on this draft
 
     def on_top_of(self, last: "Draft") -> "Draft":
@@ -92,7 +123,7 @@ class Draft:
         return replace(
             self,
             edge_scores=last.edge_scores + self.edge_scores,
-            score_labels=cache(lambda edges: last_labels(edges) + own_labels(edges)),
+            score_labels=remembering(lambda edges: last_labels(edges) + own_labels(edges)),
         )
 
 

@@ -1,12 +1,10 @@
 """The base parser's scorer, which makes the first draft."""
 
-from functools import cache
-
 from allennlp.common import FromParams
 from torch import nn
 
 from ire2f_allennlp.modules.biaffine import EdgeBiaffine, LabelBiaffine
-from ire2f_allennlp.modules.draft import Context, Draft
+from ire2f_allennlp.modules.draft import Context, Draft, remembering
 from ire2f_allennlp.modules.dropout import Dropout
 from ire2f_allennlp.modules.linear import Linear
 
@@ -39,4 +37,5 @@ class BiaffineScorer(nn.Module, FromParams):
         roles = self.roles(context.encoded).split(self.widths, -1)
         heads, dependents, label_heads, label_dependents = (role.contiguous() for role in roles)
         scores = context.forbid(self.edges(heads, dependents))
-        return Draft(heads, dependents, scores, cache(self.labels(label_heads, label_dependents)))
+        score_labels = remembering(self.labels(label_heads, label_dependents))
+        return Draft(heads, dependents, scores, score_labels)

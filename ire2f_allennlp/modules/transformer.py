@@ -16,7 +16,7 @@ from ire2f_allennlp.modules.feature_store import FeatureStore
 from ire2f_allennlp.modules.hugging_face import load_encoder
 from ire2f_allennlp.modules.pretrained import PretrainedEmbedder
 
-_PIECES_AT_A_TIME = 2000
+_PIECES_AT_A_TIME = {"cpu": 2000, "gpu": 16_000}
 
 
 @TokenEmbedder.register("transformer")
@@ -84,7 +84,8 @@ class Transformer(PretrainedEmbedder):
         windows = self.windows.of(text.sentences)
         lengths = [len(window.ids) for window in windows]
         order = sorted(range(len(windows)), key=lengths.__getitem__)
-        groups = group_by_length(order, lengths, _PIECES_AT_A_TIME, None)
+        budget = _PIECES_AT_A_TIME["cpu" if self.mix.is_cpu else "gpu"]
+        groups = group_by_length(order, lengths, budget, None)
         parts = [self._weighted_pieces([windows[index] for index in group]) for group in groups]
         pieces, words = (torch.cat(part) for part in zip(*parts, strict=True))
         sums = pieces.new_zeros(sum(map(len, text.sentences)), *pieces.shape[1:])

@@ -39,6 +39,7 @@ class Gnn(Refiner):
         dropout: float = 0.2,
     ) -> None:
         super().__init__()
+        self.iterations = iterations
         self.update_heads, self.update_dependents = _Update(draft_dim), _Update(draft_dim)
         self.edges = nn.ModuleList(EdgeBiaffine(draft_dim, max_distance) for _ in range(iterations))
         self.dropout = Dropout(dropout)

@@ -61,6 +61,7 @@ class Hord(Refiner):
     square of the sentence's length. By default, co-parents count where a word may have two heads.
     """
 
+    shares_weights = True
     supervises_input = False
 
     def __init__(

@@ -1,15 +1,17 @@
 """IRE²F: refinement by passing messages along a draft's edges (Li et al., IJCAI 2023)."""
 
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import replace
+from itertools import repeat
 
 from overrides import overrides
 from torch import Tensor, nn
 
 from ire2f_allennlp.modules.biaffine import EdgeBiaffine, LabelBiaffine
-from ire2f_allennlp.modules.draft import Context, Draft, Edges
+from ire2f_allennlp.modules.draft import Context, Draft, Edges, remembering
 from ire2f_allennlp.modules.dropout import Dropout
 from ire2f_allennlp.modules.linear import Linear
+from ire2f_allennlp.modules.part import Part
 from ire2f_allennlp.refiners.refiner import Refiner
 from ire2f_allennlp.structures.structure import Structure
 
@@ -28,7 +30,13 @@ class Ire2f(Refiner):
 
     Messages pass only along the first draft's likely edges; see `likely_edges`. The last four
     arguments are the paper's ablations, which docs/model.md spells out.
+
+    With `early_exit`, except in training, a sentence gets no more iterations once it has settled:
+    its last step, if taken again for each of them, would not change which edges are more likely
+    than not. That is the default for trees. It costs graphs accuracy.
     """
+
+    shares_weights = True
 
     def __init__(
         self,
@@ -39,6 +47,8 @@ class Ire2f(Refiner):
         candidates: int = 3,
         min_probability: float = 0.01,
         dropout: float = 0.2,
+        early_exit: bool | None = None,
+        one_head: bool = False,
         shortcut: bool = True,
         relation_attention: bool = True,
         feedforward: bool = True,
@@ -48,6 +58,7 @@ class Ire2f(Refiner):
         self.iterations = iterations
         self.candidates = candidates
         self.min_probability = min_probability
+        self.early_exit = one_head if early_exit is None else early_exit
         self.shortcut = shortcut
         self.output_dim = width
         self.residual = residual
@@ -65,19 +76,53 @@ class Ire2f(Refiner):
     def forward(self, draft: Draft, context: Context, structure: Structure) -> Iterator[Draft]:
         roles = self.dropout(self.roles(context.encoded))
         heads, dependents = (role.contiguous() for role in roles.chunk(2, -1))
-        for iteration in range(self.iterations):
-            probabilities = structure.probabilities(draft.edge_scores, context)
-            if iteration == 0:
-                kept = likely_edges(probabilities.detach(), self.candidates, self.min_probability)
-            relations = kept.of(probabilities)[:, None].to(heads.dtype)
-            if self.relations is not None:  # [kept edges, 1] to [kept edges, width]
-                relations = relations * self.relations(draft.score_labels(kept).softmax(-1))
-            from_heads = kept.sum_at_dependents(relations * kept.at_heads(heads), heads)
-            from_dependents = kept.sum_at_heads(relations * kept.at_dependents(dependents), heads)
-            heads = self._step(heads, self.update_heads(from_dependents))
-            dependents = self._step(dependents, self.update_dependents(from_heads))
-            draft = self._rescore(draft, context, heads, dependents)
+        probabilities = structure.probabilities(draft.edge_scores, context)
+        kept = likely_edges(probabilities.detach(), self.candidates, self.min_probability)
+        draft = replace(draft, heads=heads, dependents=dependents)
+        state = draft, kept, kept.of(probabilities), context
+        return self._iterate(*state, structure, self.iterations)
+
+    def _iterate(
+        self,
+        draft: Draft,
+        kept: Edges,
+        weights: Tensor,  # [kept edges]: their probabilities
+        context: Context,
+        structure: Structure,
+        iterations: int,
+    ) -> Iterator[Draft]:
+        for left in reversed(range(iterations)):
+            last, draft = draft, self._refine(draft, kept, weights, context)
             yield draft
+            if not left:
+                return
+            weights = kept.of(structure.probabilities(draft.edge_scores, context))
+            if self.training or not self.early_exit:
+                continue
+            later_scores = last.edge_scores.lerp(draft.edge_scores, left + 1)
+            later = kept.of(structure.probabilities(later_scores, context))
+            changing = kept.sentences[(weights > 0.5) != (later > 0.5)]
+            part = Part(context.mask.new_zeros(len(context.mask)).index_fill_(0, changing, True))
+            if not len(part.numbers):
+                yield from repeat(draft, left)
+                return
+            if len(part.numbers) < len(part.chosen):
+                edges, places = part.edges(kept)
+                state = part.draft(draft), edges, weights[places], part.context(context)
+                for done, own in enumerate(self._iterate(*state, structure, left), 1):
+                    yield part.merged(draft, own, with_vectors=done == left)
+                return
+
+    def _refine(self, draft: Draft, kept: Edges, weights: Tensor, context: Context) -> Draft:
+        heads, dependents = draft.heads, draft.dependents
+        relations = weights[:, None].to(heads.dtype)
+        if self.relations is not None:  # [kept edges, 1] to [kept edges, width]
+            relations = relations * self.relations(draft.score_labels(kept).softmax(-1))
+        from_heads = kept.sum_at_dependents(relations * kept.at_heads(heads), heads)
+        from_dependents = kept.sum_at_heads(relations * kept.at_dependents(dependents), heads)
+        heads = self._step(heads, self.update_heads(from_dependents))
+        dependents = self._step(dependents, self.update_dependents(from_heads))
+        return self._rescore(draft, context, heads, dependents)
 
     def _step(self, vectors: Tensor, update: Tensor) -> Tensor:
         return vectors + update if self.residual else update
@@ -86,7 +131,7 @@ class Ire2f(Refiner):
         scores, score_labels = self.edges(heads, dependents), self.labels(heads, dependents)
         if self.shortcut:
             return Draft(heads, dependents, scores, score_labels).on_top_of(last)
-        return Draft(heads, dependents, context.forbid(scores), cache(score_labels))
+        return Draft(heads, dependents, context.forbid(scores), remembering(score_labels))
 
 
 def likely_edges(probabilities: Tensor, candidates: int, min_probability: float) -> Edges:
@@ -95,9 +140,14 @@ def likely_edges(probabilities: Tensor, candidates: int, min_probability: float)
     Any further edge over 1 / (candidates + 1) is kept too. A tree has none, and in a graph a
     word with many heads loses none.
     """
-    best = probabilities.topk(min(candidates, probabilities.size(-1)), sorted=False).indices
-    likely = (probabilities > 1 / (candidates + 1)).scatter_(-1, best, True)
-    return Edges.where(likely & (probabilities > min_probability))
+    rows = probabilities.flatten(0, -2)
+    likely = rows > min_probability
+    crowded = (likely.sum(-1) > candidates).nonzero().flatten()  # few, and ranking is slow
+    if len(crowded):
+        rows = rows.index_select(0, crowded)
+        best = (rows > 1 / (candidates + 1)).scatter_(-1, rows.topk(candidates).indices, True)
+        likely[crowded] &= best
+    return Edges.where(likely.view_as(probabilities))
 
 
 def _update(width: int, feedforward: bool) -> nn.Module:

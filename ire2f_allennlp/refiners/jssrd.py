@@ -42,6 +42,7 @@ class Jssrd(Refiner):
     ) -> None:
         super().__init__()
         self.iterations = iterations
+        self.shares_weights = share_weights
         self.labels = labels
         self.shortcut = shortcut
         self.output_dim = edge_dim

@@ -18,6 +18,9 @@ class Refiner(nn.Module, Registrable):
     draft's vectors), `labels` (their number) and `one_head` (whether a word has just one).
     """
 
+    iterations = 1  # the number of drafts that it yields
+    shares_weights = False  # whether all iterations do, so that `iterations` may be raised
+    early_exit = False  # whether it may pass over sentences that have settled
     output_dim: int | None = None  # the width of its drafts' vectors, if not `draft_dim`
     supervises_input = True  # whether the draft that it is given keeps its loss
 

@@ -44,6 +44,7 @@ class Srd(Refiner):
     ) -> None:
         super().__init__()
         self.iterations = iterations
+        self.shares_weights = share_weights
         self.min_probability = min_probability
         self.output_dim = width
         lstm = (embedding_dim, hidden_size, num_layers, dropout)

@@ -1,5 +1,8 @@
 """Attachment scores of trees."""
 
+from itertools import compress
+from operator import eq
+
 from allennlp.errors import UserError
 from overrides import overrides
 
@@ -24,35 +27,41 @@ class AttachmentScorer(Scorer):
 
     @overrides
     def items(self, gold: Sentence, system: Sentence) -> tuple[set[Item], set[Item]]:
+        expected, found = map(self._as_items, self._scored_edges(gold, system))
+        return expected, found
+
+    @overrides
+    def add(self, gold: Sentence, system: Sentence) -> None:
+        expected, found = self._scored_edges(gold, system)
+        labels = [(a[2], b[2]) for a, b in zip(expected, found, strict=True) if a[0] == b[0]]
+        wrong = [a for a, b in labels if a != b and self._scored_part(a) != self._scored_part(b)]
+        counts, tags = self.counts, gold.column("upos")
+        counts["words"] += len(expected)
+        counts["correct_heads"] += len(labels)
+        counts["correct_heads_and_labels"] += len(labels) - len(wrong)
+        matched = list(compress(tags, map(eq, tags, system.column("upos"))))
+        counts["gold_upos"] += len(tags) - tags.count(BLANK)
+        counts["correct_upos"] += len(matched) - matched.count(BLANK)
+
+    def _scored_edges(self, gold: Sentence, system: Sentence) -> tuple[list[Edge], list[Edge]]:
+        """The gold edges that count, and the system's for the same words."""
         scored = gold.edges
         if self.ptb:
             tags = list(zip(gold.column("upos"), gold.column("xpos"), strict=True))
             scored = [e for e in scored if _PUNCTUATION_TAGS.isdisjoint(tags[e.dependent - 1])]
-        by_word = {edge.dependent: edge for edge in system.edges}
+        by_word = {edge[1]: edge for edge in system.edges}
         try:
-            predicted = [by_word[edge.dependent] for edge in scored]
+            return scored, [by_word[edge[1]] for edge in scored]
         except KeyError as error:
             raise system.error(
                 "HEAD is blank: this word has not been parsed", *error.args
             ) from None
-        return self._as_items(scored), self._as_items(predicted)
 
     def _as_items(self, edges: list[Edge]) -> set[Item]:
-        if self.ptb:
-            return {edge[:3] for edge in edges}
-        return {(head, word, label.partition(":")[0]) for head, word, label, _ in edges}
+        return {(head, word, self._scored_part(label)) for head, word, label, _ in edges}
 
-    @overrides
-    def add(self, gold: Sentence, system: Sentence) -> None:
-        expected, found = self.items(gold, system)
-        wrong = {item[:2] for item in expected - found} - {item[:2] for item in found - expected}
-        self.counts["words"] += len(expected)
-        self.counts["correct_heads"] += len(expected) - len(wrong)
-        self.counts["correct_heads_and_labels"] += len(expected & found)
-        pairs = zip(gold.column("upos"), system.column("upos"), strict=True)
-        matches = [expected == found for expected, found in pairs if expected != BLANK]
-        self.counts["gold_upos"] += len(matches)
-        self.counts["correct_upos"] += sum(matches)
+    def _scored_part(self, label: str) -> str:
+        return label if self.ptb else label.partition(":")[0]
 
     @overrides
     def metrics(self) -> dict[str, float]:

@@ -6,7 +6,7 @@ from functools import partial
 from overrides import overrides
 
 from ire2f_allennlp.scoring.graph import arguments_by_head
-from ire2f_allennlp.scoring.scorer import Item, Scorer
+from ire2f_allennlp.scoring.scorer import Item, Scorer, as_item
 from ire2f_allennlp.sentence import BLANK, Sentence
 
 
@@ -46,17 +46,19 @@ def _dependencies(sentence: Sentence) -> set[Item]:
     return {*kinds["arguments"], *((None, word, sense) for word, sense in kinds["senses"])}
 
 
-def _by_kind(sentence: Sentence) -> dict[str, Counter]:
+def _by_kind(sentence: Sentence) -> dict[str, set]:
     rolesets = {w: text for w, text in enumerate(sentence.column("sense"), 1) if text != BLANK}
     senses = [(word, _sense(roleset)) for word, roleset in rolesets.items()]
-    arguments, by_head = {edge[:3] for edge in sentence.edges}, arguments_by_head(sentence)
+    arguments, by_head = set(map(as_item, sentence.edges)), arguments_by_head(sentence)
+    pairs = Counter(argument[:2] for argument in arguments)
     return {
-        "predicates": Counter(rolesets.keys()),
-        "senses": Counter(senses),
-        "rolesets": Counter(rolesets.items()),
-        "arguments": Counter(arguments),
-        "unlabelled_arguments": Counter(argument[:2] for argument in arguments),
-        "propositions": Counter((*sense, frozenset(by_head[sense[0]])) for sense in senses),
+        "predicates": set(rolesets),
+        "senses": set(senses),
+        "rolesets": set(rolesets.items()),
+        "arguments": arguments,
+        # A pair with several roles matches one to one.
+        "unlabelled_arguments": {(pair, k) for pair, count in pairs.items() for k in range(count)},
+        "propositions": {(*sense, frozenset(by_head[sense[0]])) for sense in senses},
     }
 
 

@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
+from operator import itemgetter
 from typing import Any
 
 from ire2f_allennlp.sentence import Sentence
 
 # A head, a dependent and a label. A predicate's sense has no head.
 Item = tuple[int | None, int, str]
+as_item = itemgetter(0, 1, 2)  # of an Edge
 
 
 def aligned(
@@ -61,12 +63,13 @@ class Scorer(ABC):
     def ratio(self, part: str, whole: str) -> float:
         return self.counts[part] / max(self.counts[whole], 1)
 
-    def count_matches(self, name: str, gold: Counter[Any], system: Counter[Any]) -> bool:
-        """Match items one to one, and return whether the two sides are the same."""
-        self.counts[f"gold_{name}"] += gold.total()
-        self.counts[f"system_{name}"] += system.total()
-        self.counts[f"correct_{name}"] += (gold & system).total()
-        return gold == system
+    def count_matches(self, name: str, gold: set[Any], system: set[Any]) -> bool:
+        """Return whether the two sides are the same."""
+        counts, correct = self.counts, len(gold & system)
+        counts["gold_" + name] += len(gold)
+        counts["system_" + name] += len(system)
+        counts["correct_" + name] += correct
+        return correct == len(gold) == len(system)
 
     def f_measure(self, prefix: str, *names: str, f_name: str = "F") -> dict[str, float]:
         """F1, precision and recall over the items counted under any of `names`."""

@@ -52,7 +52,11 @@ class Tree(Structure):
 
     @overrides
     def probabilities(self, edge_scores: Tensor, context: Context) -> Tensor:
-        return edge_scores.softmax(-1) * context.allowed
+        if edge_scores.size(-1) >= 16:
+            return edge_scores.softmax(-1) * context.allowed
+        # On shorter rows, torch's softmax takes several times as long as this.
+        weights = (edge_scores - edge_scores.detach().amax(-1, True)).exp()
+        return weights / weights.sum(-1, True) * context.allowed
 
     @overrides
     def edge_loss(self, edge_scores: Tensor, context: Context, gold: Edges) -> Tensor:

@@ -1,12 +1,12 @@
 """`allennlp evaluate` by way of the Parser, so that it scores what `predict` writes."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import tee
 from typing import Any
 
+import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import dump_metrics, int_to_device
 from allennlp.data import DataLoader
@@ -19,9 +19,11 @@ from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.data.loader import LengthLoader
 from ire2f_allennlp.formats.files import FilePath
 from ire2f_allennlp.formats.output import open_output
+from ire2f_allennlp.inference import hardware
+from ire2f_allennlp.inference.files import check_paths
 from ire2f_allennlp.inference.parser import Parser
 from ire2f_allennlp.inference.progress import with_progress
-from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.scoring.iterations import IterationScorer
 from ire2f_allennlp.sentence import Sentence
 
 
@@ -55,11 +57,16 @@ class ParserEvaluator(Evaluator):
     ) -> dict[str, Any]:
         if not isinstance(data_loader, LengthLoader):
             raise ConfigurationError("the parser evaluator needs the by_length data loader")
+        check_paths([data_loader.data_path], predictions_output_file)
+        hardware.dedicate_process()
+        device = (
+            torch.device("cpu") if self.precision == "int8" else int_to_device(self.cuda_device)
+        )
         parser = Parser(
             model,
             data_loader.reader,
             precision=self.precision,
-            device=int_to_device(self.cuda_device),
+            device=device,
             batch_size=data_loader.batch_size,
         )
         golds: Iterable[Sentence] = map(sentence_of, data_loader.iter_instances())
@@ -77,18 +84,20 @@ class ParserEvaluator(Evaluator):
     ) -> dict[str, float]:
         golds, copies = tee(golds)
         inputs = map(parser.model.without_targets, copies)
-        parsed: Iterator[tuple[Sentence, ...]] = (
-            parser.parse_iterations(inputs) if self.iterations else zip(parser.parse(inputs))
-        )
-        scorers: dict[int, Scorer] = defaultdict(parser.model.structure.new_scorer)
+        parsed: Iterator[tuple[Sentence, ...]]
+        if self.iterations:
+            parsed = parser.parse_iterations(inputs, changes_only=True)
+        else:
+            parsed = zip(parser.parse(inputs))
+        scoring = IterationScorer(parser.model.structure.new_scorer)
         with open_output(output) if output else nullcontext() as file:
             for parses, gold in zip(parsed, with_progress(golds), strict=True):
-                for iteration, system in enumerate(parses):
-                    scorers[iteration].add(gold, system)
+                scoring.add(gold, parses)
                 if file:
                     file.write(parser.reader.format.render(parses[-1]).encode())
-        metrics = parser.model.metrics_of(scorers[max(scorers)])
-        for iteration, scorer in scorers.items() if len(scorers) > 1 else ():
+        scorers = scoring.scorers()
+        metrics = parser.model.metrics_of(scorers[-1])
+        for iteration, scorer in enumerate(scorers) if len(scorers) > 1 else ():
             figures = scorer.metrics()
             metrics |= {f"{name}_iteration_{iteration}": figures[name] for name in scorer.headline}
         return metrics

@@ -18,7 +18,7 @@ from allennlp.training.trainer import TrainerCheckpoint
 from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
-from ire2f_allennlp.data.loader import corpus_scale
+from ire2f_allennlp.data.loader import LengthLoader, corpus_scale
 from ire2f_allennlp.inference import hardware
 from ire2f_allennlp.inference.workers import batch_workers
 from ire2f_allennlp.models.biaf import Biaf
@@ -60,7 +60,7 @@ class ParserTrainer(GradientDescentTrainer):
             enable_default_callbacks=False, run_confidence_checks=False, patience=patience or epochs
         )
         super().__init__(*args, **kwargs)
-        self._dtype = hardware.choose_dtype(precision, self.cuda_device)
+        self._dtype = hardware.choose_dtype(precision, self.cuda_device, training=True)
         self.validate_every = 1 if patience else max(1, round(epochs / _VALIDATIONS))
         self._seed = torch.initial_seed()
         loaders = (
@@ -79,6 +79,12 @@ class ParserTrainer(GradientDescentTrainer):
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "ParserTrainer":
         # The stock constructor builds the schedule, so the number of steps must be settled first.
         loader, batches = extras["data_loader"], params.get("num_gradient_accumulation_steps", 1)
+        side_by_side = params.pop_bool("parallel_batches", False)
+        on_cpu = params.get("cuda_device") == -1 or not torch.cuda.is_available()
+        if side_by_side and not on_cpu and isinstance(loader, LengthLoader):
+            # A GPU takes a whole step as one batch.
+            loader.enlargement, batches = batches, 1
+            params["num_gradient_accumulation_steps"] = 1
         steps = math.ceil(len(loader) / batches)
         for in_steps, in_epochs in _IN_STEPS.items():
             if (count := params.pop_int(in_steps, None)) and params.get(in_epochs, None) is None:
@@ -86,8 +92,7 @@ class ParserTrainer(GradientDescentTrainer):
         if params.get("num_epochs") is None:
             words = sum(len(sentence_of(instance).words) for instance in loader.iter_instances())
             params["num_epochs"] = automatic_epochs(words, steps)
-        on_cpu = params.get("cuda_device") == -1 or not torch.cuda.is_available()
-        if params.pop_bool("parallel_batches", False) and on_cpu and not is_distributed():
+        if side_by_side and on_cpu and not is_distributed():
             params["num_gradient_accumulation_steps"] = 1
             extras["data_loader"] = StepLoader(loader, batches)
         return super().from_params(params, *args, **extras)
@@ -95,6 +100,7 @@ class ParserTrainer(GradientDescentTrainer):
     @overrides
     def train(self) -> dict[str, Any]:
         hardware.keep_freed_memory()
+        hardware.keep_kernels(8192)  # each epoch has the same thousands of shapes
         steps = math.ceil(len(self.data_loader) / self._num_gradient_accumulation_steps)
         cores = torch.get_num_threads()
         workers = min(cores, getattr(self.data_loader, "batches", 1))

@@ -19,7 +19,7 @@ local bilstm(hidden_size, dropout, recurrent_dropout) =
   { hidden_size: hidden_size, num_layers: 3, dropout: dropout, recurrent_dropout: recurrent_dropout };
 
 local refiners(sizes) = {
-  ire2f: { type: 'ire2f', iterations: sizes.iterations, width: sizes.scorer.edge_dim },
+  ire2f: { type: 'ire2f', iterations: sizes.iterations, width: sizes.scorer.edge_dim, early_exit: false },
   srd: { type: 'srd', iterations: 2, width: 300 } + sizes.encoder,
   jssrd: { type: 'jssrd', iterations: 3, width: 512, num_layers: 4, attention_heads: 8, shortcut: false } + {
     [key]: sizes.scorer[key]
