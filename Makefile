@@ -23,7 +23,7 @@ test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 bench: .venv/installed .venv-peers/installed
-	$(BIN)/python -m benchmarks --peer-python .venv-peers/bin/python $(BENCH_ARGS)
+	$(BIN)/python -m benchmarks $(BENCH_ARGS)
 
 # allennlp-models has the stock baselines. With its dependencies it would replace our AllenNLP.
 .venv/requirements: requirements.txt

@@ -1,22 +1,16 @@
-"""How to train each parser, and the commands by which it parses a file."""
+"""How each parser trains, parses a file, and parses one sentence."""
 
 import json
 import os
-import subprocess
-import sys
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from benchmarks.corpora import FORMATS, forms_only
+from benchmarks.running import BIN, ROOT, drive, run
 from ire2f_allennlp import Edge, Sentence
-from ire2f_allennlp.formats.conll09 import Conll09
-from ire2f_allennlp.formats.conllu import Conllu
-from ire2f_allennlp.formats.sdp import Sdp
 
-FORMATS = {"tree": Conllu(), "sdp": Sdp(), "srl": Conll09()}
-ROOT = Path(__file__).parent.parent
-BIN = Path(sys.executable).parent
-# What this project sets for itself, and what a user of SuPar could set by hand.
+WORK = ROOT / "runs/bench"
+# What this project sets for itself, and what a peer's user could set by hand.
 OUR_MEMORY_SETTINGS = {
     "MALLOC_MMAP_THRESHOLD_": 1 << 28,
     "MALLOC_TRIM_THRESHOLD_": 1 << 30,
@@ -26,121 +20,221 @@ OUR_MEMORY_SETTINGS = {
 }
 
 
-def timed(command, environment):
-    """The seconds that a command takes, and what it prints."""
-    environment = {name: str(value) for name, value in environment.items()}
-    start = time.perf_counter()
-    done = subprocess.run(
-        list(map(str, command)), env=os.environ | environment, capture_output=True, text=True
-    )
-    if done.returncode:
-        sys.exit(f"{command} failed:\n{done.stderr[-3000:]}")
-    return time.perf_counter() - start, done.stdout
-
-
 @dataclass
-class Ours:
-    config: str
-    folder: Path
-    interfaces: tuple[str, ...] = ("ire2f parse", "allennlp predict")
-    overrides: dict = field(default_factory=dict)
-    variant: str = ""
+class Contender:
+    """`train` returns the seconds of each epoch's steps, and `parse` a Run."""
 
-    # Speed depends on how sure the model is, so it trains for longer than SuPar need.
-    epochs = 8
+    name: str
+    key: str  # its folder, which variants of one trained model share
+    task: str = "tree"
 
     @property
-    def name(self):
-        return f"{self.config} {self.variant}".strip()
+    def folder(self):
+        (WORK / self.key).mkdir(parents=True, exist_ok=True)
+        return WORK / self.key
 
-    def prepare(self, sentences, name):
+    @property
+    def output(self):
+        return self.folder / "parsed"
+
+    def but(self, name, **changes):
+        return replace(self, name=name, **changes)
+
+    def write(self, sentences, name):
         """Write sentences in the format that this parser reads."""
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        render = FORMATS[self.config.split("/")[0]].render
-        path.write_text("".join(map(render, sentences)), encoding="utf-8")
+        with (path := self.folder / name).open("w", encoding="utf-8") as file:
+            file.writelines(map(self.render, sentences))
         return path
 
-    def train(self, train, dev, epochs=None):
-        """The seconds of each epoch's training steps, without its validation."""
-        config, run = ROOT / "training_config" / f"{self.config}.jsonnet", self.folder / "run"
-        overrides = json.dumps(self.overrides | {"trainer.num_epochs": epochs})
-        paths = {"TRAIN_PATH": self.prepare(train, "train"), "DEV_PATH": self.prepare(dev, "dev")}
-        timed([BIN / "allennlp", "train", config, "-f", "-s", run, "-o", overrides], paths)
-        epochs = json.loads((run / "metrics.json").read_text())["epoch"] + 1
-        files = (run / f"metrics_epoch_{epoch}.json" for epoch in range(epochs))
-        return [json.loads(file.read_text())["training_seconds"] for file in files]
+    def render(self, sentence):
+        return FORMATS[self.task].render(sentence)
 
-    def parse(self, interface, path):
-        """The seconds of parsing a file into the file "parsed"."""
-        model, out = self.folder / "run/model.tar.gz", self.folder / "parsed"
-        commands = {
-            "ire2f parse": [BIN / "ire2f", "parse", "-m", model, "-o", out, path],
-            "allennlp predict": [
-                *(BIN / "allennlp", "predict", model, path),
-                *("--use-dataset-reader", "--output-file", out),
-            ],
-        }
-        return timed(commands[interface], {})[0]
+    def write_input(self, sentences, name):
+        return self.write(forms_only(sentences), name)
 
-    def parsed_graphs(self):
-        return FORMATS["sdp"].read(self.folder / "parsed")
+    def parsed(self):
+        """What the last `parse` wrote, or None if it wrote no such file."""
+        return _read_unchecked(self.output) if self.task == "tree" else None
+
+    def train_once(self, train, dev, epochs=None):
+        """For a model that only supplies its weights: keep the one from an earlier run."""
+        if not (record := self.folder / "trained").exists():
+            record.write_text(json.dumps(self.train(train, dev, epochs)))
+        return self
 
 
 @dataclass
-class Supar:
-    task: str
-    folder: Path
-    python: Path
+class Ours(Contender):
+    config: str = ""  # by default the key
+    interface: str = "ire2f parse"
+    options: tuple = ()  # of `ire2f parse`
+    overrides: dict = field(default_factory=dict)
+    environment: dict = field(default_factory=dict)
+
+    @property
+    def model(self):
+        return self.folder / "run/model.tar.gz"
+
+    def train(self, train, dev, epochs):
+        config = ROOT / "training_config" / f"{self.config or self.key}.jsonnet"
+        folder = self.model.parent
+        overrides = json.dumps(self.overrides | ({"trainer.num_epochs": epochs} if epochs else {}))
+        paths = {"TRAIN_PATH": self.write(train, "train"), "DEV_PATH": self.write(dev, "dev")}
+        command = BIN / "allennlp", "train", config, "-f", "-s", folder, "-o", overrides
+        run(*command, environment=paths | self.environment)
+        epochs = json.loads((folder / "metrics.json").read_text())["epoch"] + 1
+        files = (folder / f"metrics_epoch_{epoch}.json" for epoch in range(epochs))
+        return self._epoch_seconds([json.loads(file.read_text()) for file in files])
+
+    def _epoch_seconds(self, metrics):
+        return [epoch["training_seconds"] for epoch in metrics]
+
+    def write_input(self, sentences, name):
+        if self.interface == "allennlp evaluate":
+            return self.write(sentences, f"{name}.gold")
+        if self.interface == "allennlp predict, JSON":
+            lines = (json.dumps({"words": sentence.words}) + "\n" for sentence in sentences)
+            with (path := self.folder / f"{name}.json").open("w") as file:
+                file.writelines(lines)
+            return path
+        return super().write_input(sentences, name)
+
+    def parse(self, path):
+        if self.interface in ("parser", "predictor"):
+            return drive("ours", self.interface, model=self.model, path=path)
+        predict = "allennlp", "predict", self.model, path, "--output-file", self.output
+        program, *arguments = {
+            "ire2f parse": ("ire2f", "parse", "-m", self.model, "-o", self.output, path),
+            "allennlp predict": (*predict, "--use-dataset-reader"),
+            "allennlp predict, JSON": predict,
+            "allennlp evaluate": ("allennlp", "evaluate", self.model, path),
+        }[self.interface]
+        return run(BIN / program, *arguments, *self.options)
+
+    def parsed(self):
+        writes_table = self.interface in ("ire2f parse", "allennlp predict")
+        return FORMATS[self.task].read(self.output) if writes_table else None
+
+    def latency(self, path):
+        return drive("ours", f"{self.interface}_latency", model=self.model, path=path).result
+
+
+@dataclass
+class Stock(Ours):
+    """allennlp-models' biaffine parser, on torch's own LSTM and with greedy heads: its fastest."""
+
+    overrides: dict = field(
+        default_factory=lambda: {
+            "model.encoder": {
+                **{"type": "lstm", "input_size": 200, "hidden_size": 400, "num_layers": 3},
+                **{"bidirectional": True, "dropout": 0.3},
+            },
+            "model.use_mst_decoding_for_validation": False,
+        }
+    )
+    environment: dict = field(default_factory=OUR_MEMORY_SETTINGS.copy)
+
+    def _epoch_seconds(self, metrics):
+        """It records only the time so far."""
+        clocks = (epoch["training_duration"].split(":") for epoch in metrics)
+        ends = [3600 * int(h) + 60 * int(m) + float(s) for h, m, s in clocks]
+        return [end - start for start, end in zip([0, *ends], ends, strict=False)]
+
+    def write_input(self, sentences, name):
+        """It needs tags, and gets the gold ones."""
+        tagged = (Sentence(s.words, columns={"upos": s.column("upos")}) for s in sentences)
+        return self.write(tagged, name)
+
+    def parse(self, path):
+        return self._drive("parse", path=path, output=self.output)
+
+    def parsed(self):
+        return Contender.parsed(self)
+
+    def latency(self, path):
+        return self._drive("latency", path=path).result
+
+    def _drive(self, action, **arguments):
+        return drive("stock", action, environment=self.environment, model=self.model, **arguments)
+
+
+@dataclass
+class Spacy(Contender):
+    language: str = "en"
+    batch_size: int = 256
+    processes: int = os.cpu_count()
+
+    def train(self, train, dev, epochs):
+        paths = {"train": self.write(train, "train"), "dev": self.write(dev, "dev")}
+        return self._drive("train", language=self.language, epochs=epochs, **paths).result
+
+    def parse(self, path):
+        options = {"batch_size": self.batch_size, "processes": self.processes}
+        return self._drive("parse", path=path, output=self.output, **options)
+
+    def latency(self, path):
+        return self._drive("latency", path=path).result
+
+    def _drive(self, action, **arguments):
+        return drive("spacy", action, model=self.folder / "model", **arguments)
+
+
+@dataclass
+class Supar(Contender):
+    python: Path = ROOT / ".venv-peers/bin/python"
     # The fastest (buckets, batch size) found; docs/benchmarks.md lists those tried.
-    training: tuple[int, int]
-    prediction: tuple[int, int]
+    training: tuple[int, int] = (16, 5000)
+    prediction: tuple[int, int] = (32, 2000)
     our_memory: bool = True
     method: str = "biaffine"
+    transformer: str | None = None
 
-    epochs = 3
-    interfaces = ("predict",)
+    def render(self, sentence):
+        """CoNLL-U, where SuPar expects a graph in the DEPS column."""
+        return FORMATS["tree"].render(_in_deps(sentence) if self.task == "sdp" else sentence)
 
-    @property
-    def name(self):
-        name = "SuPar" if self.method == "biaffine" else f"SuPar {self.method}"
-        return f"{name} with our memory settings" if self.our_memory else f"{name} as shipped"
+    def train(self, train, dev, epochs, seconds=None):
+        paths = {"train": self.write(train, "train"), "dev": self.write(dev, "dev")}
+        options = {"epochs": epochs, "seconds": seconds, "transformer": self.transformer}
+        return self._drive("train", self.training, **paths, **options).result
 
-    def prepare(self, sentences, name):
-        """Write sentences as CoNLL-U, where SuPar expects a graph in the DEPS column."""
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if self.task == "sdp":
-            sentences = map(_with_graph_in_deps, sentences)
-        path.write_text("".join(map(FORMATS["tree"].render, sentences)), encoding="utf-8")
-        return path
+    def parse(self, path):
+        return self._drive("parse", self.prediction, path=path, output=self.output)
 
-    def train(self, train, dev, epochs=10_000, seconds="inf"):
-        options = ("--dev", self.prepare(dev, "dev"), "--epochs", epochs, "--seconds", seconds)
-        _, printed = self._run("train", self.prepare(train, "train"), self.training, *options)
-        return json.loads(printed.splitlines()[-1])
+    def latency(self, path):
+        return self._drive("latency", self.prediction, path=path).result
 
-    def parse(self, interface, path):
-        return self._run(interface, path, self.prediction, "--output", self.folder / "parsed")[0]
+    def parsed(self):
+        if self.task == "tree":
+            return super().parsed()
+        return map(_from_deps, FORMATS["tree"].read(self.output, annotated=False))
 
-    def parsed_graphs(self):
-        for sentence in FORMATS["tree"].read(self.folder / "parsed", annotated=False):
-            for word, cell in enumerate(sentence.column("deps"), 1):
-                for pair in cell.split("|") if cell != "_" else ():
-                    head, label = pair.split(":", 1)
-                    sentence.edges.append(Edge(int(head), word, label))
-            yield sentence
-
-    def _run(self, action, path, batching, *options):
-        script = Path(__file__).with_name("supar_peer.py")
-        command = [self.python, script, action, self.task, self.folder / "model", path, *options]
-        command += ["--buckets", batching[0], "--batch-size", batching[1], "--method", self.method]
+    def _drive(self, action, batching, **arguments):
         environment = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": 1, "PYTHONUTF8": 1}
-        return timed(command, environment | (OUR_MEMORY_SETTINGS if self.our_memory else {}))
+        environment |= OUR_MEMORY_SETTINGS if self.our_memory else {}
+        arguments |= {"task": self.task, "method": self.method, "model": self.folder / "model"}
+        arguments["batching"] = {"buckets": batching[0], "batch_size": batching[1]}
+        return drive("supar", action, python=self.python, environment=environment, **arguments)
 
 
-def _with_graph_in_deps(sentence):
+def _read_unchecked(path):
+    """Greedy heads may form cycles, which our reader refuses."""
+    for block in path.read_text(encoding="utf-8").strip().split("\n\n"):
+        rows = [line.split("\t") for line in block.split("\n")]
+        edges = [Edge(int(row[6]), int(row[0]), row[7]) for row in rows]
+        yield Sentence([row[1] for row in rows], edges)
+
+
+def _in_deps(sentence):
     cells = [[] for _ in sentence.words]
     for head, word, label, _ in sentence.edges:
         cells[word - 1].append(f"{head}:{label}")
     return Sentence(sentence.words, columns={"deps": ["|".join(cell) or "_" for cell in cells]})
+
+
+def _from_deps(sentence):
+    for word, cell in enumerate(sentence.column("deps"), 1):
+        for pair in cell.split("|") if cell != "_" else ():
+            head, label = pair.split(":", 1)
+            sentence.edges.append(Edge(int(head), word, label))
+    return sentence

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
+from itertools import compress, count, repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 from allennlp.errors import UserError
@@ -34,6 +35,15 @@ class Edge(NamedTuple):
 def as_edges(fields: Iterable[tuple[int, int, str, float]]) -> list[Edge]:
     """Three times as fast as calling Edge, whose constructor is written in Python."""
     return list(map(tuple.__new__, repeat(Edge), fields))
+
+
+def split_roles(edges: Iterable[Edge]) -> list[Edge]:
+    """A label such as A0|A1 stands for two edges."""
+    return as_edges(
+        (head, word, role, chance)
+        for head, word, label, chance in edges
+        for role in label.split("|")
+    )
 
 
 @dataclass(slots=True)
@@ -84,10 +94,8 @@ class Sentence:
 
     def predicates(self) -> list[int]:
         """The words that are marked as predicates or that head an edge, in order."""
-        marked = (
-            word for word, flag in enumerate(self.column("predicate"), 1) if flag == PREDICATE
-        )
-        return sorted({*marked, *(edge.head for edge in self.edges)} - {0})
+        marked = compress(count(1), map(PREDICATE.__eq__, self.column("predicate")))
+        return sorted({*marked, *map(itemgetter(0), self.edges)} - {0})
 
     def line_of(self, word: int) -> int:
         """The line of `word`, counted from 1, in the file that the sentence came from."""

@@ -1,10 +1,11 @@
 """What SDP and CoNLL-2009 share: after the fixed columns, a column for each predicate."""
 
 from collections.abc import Iterable, Sequence
+from operator import countOf
 from statistics import mode
 
 from ire2f_allennlp.formats.format import NO_WORDS, WORD_IDS, cell_fault, id_error
-from ire2f_allennlp.sentence import BLANK, MAX_WORDS, Edge, InputError, Sentence
+from ire2f_allennlp.sentence import BLANK, MAX_WORDS, Edge, InputError, Sentence, as_edges
 
 Columns = list[tuple[str, ...]]
 
@@ -28,9 +29,11 @@ def read_table(
     if not rows:
         raise InputError(NO_WORDS, source, line)
     sentence = Sentence([cells[1] for cells in rows], [], {}, comments, source=source, line=line)
-    width = mode(map(len, rows))  # the odd line out is the faulty one
+    width = len(rows[0])
+    if countOf(map(len, rows), width) < len(rows):
+        width = mode(map(len, rows))  # the odd line out is the faulty one
     for word, cells in enumerate(rows, 1):
-        if len(cells) != width or "" in cells:
+        if len(cells) != width or not all(cells):
             raise sentence.error(cell_fault(cells, width), word)
     return sentence, list(zip(*rows, strict=True))
 
@@ -42,12 +45,12 @@ def read_arguments(
     if len(columns) != len(predicates):
         cause = f"{len(predicates)} predicates need as many argument columns, not {len(columns)}"
         raise sentence.error(cause, 1)
-    return [
-        Edge(head, word, label)
+    return as_edges(
+        (head, word, label, 1.0)
         for word, labels in enumerate(zip(*columns, strict=True), 1)
         for head, label in zip(predicates, labels, strict=True)
         if label not in blanks
-    ]
+    )
 
 
 def argument_columns(

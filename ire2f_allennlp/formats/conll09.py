@@ -5,7 +5,7 @@ from overrides import overrides
 from ire2f_allennlp.formats.argument_table import argument_columns, read_arguments, read_table
 from ire2f_allennlp.formats.format import WORD_IDS, Format, join_lines
 from ire2f_allennlp.formats.recognition import CONLL09
-from ire2f_allennlp.sentence import BLANK, Sentence
+from ire2f_allennlp.sentence import BLANK, Sentence, split_roles
 
 # After ID and FORM. The plain names go to the predicted columns (PLEMMA, PPOS and so on), so that
 # a config that reads lemmas or tags reads no gold ones. "predicate" is FILLPRED.
@@ -32,9 +32,7 @@ class Conll09(Format):
             senses = [BLANK if sense in _BLANKS else sense for sense in table[_PRED]]
             sentence.columns["sense"] = senses
             cells = read_arguments(sentence, _with_sense(sentence), table[_PRED + 1 :], _BLANKS)
-            sentence.edges = [
-                edge._replace(label=role) for edge in cells for role in edge.label.split("|")
-            ]
+            sentence.edges = split_roles(cells)
         return sentence
 
     @overrides

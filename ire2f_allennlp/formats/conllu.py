@@ -62,7 +62,7 @@ def _read_rows(
             other_lines.append((count, text))
             continue
         cells = text.split("\t")
-        if len(cells) != _WIDTH or "" in cells:
+        if len(cells) != _WIDTH or not all(cells):
             raise InputError(cell_fault(cells, _WIDTH), source, number)
         if count < MAX_WORDS and cells[0] == WORD_IDS[count]:
             rows.append(cells)

@@ -1,5 +1,7 @@
 """The semantic graphs of SemEval-2015 Task 18, and the 2014 layout, which has no FRAME column."""
 
+from operator import attrgetter
+
 from overrides import overrides
 
 from ire2f_allennlp.formats.argument_table import (
@@ -72,4 +74,4 @@ def _read_graph(sentence: Sentence, table: Columns) -> None:
     }
     tops = [Edge(0, word, TOP) for word, flag in enumerate(table[_TOP], 1) if flag == "+"]
     edges = tops + read_arguments(sentence, sentence.predicates(), table[fixed:], {BLANK})
-    sentence.edges = sorted(edges, key=lambda edge: edge.dependent)
+    sentence.edges = sorted(edges, key=attrgetter("dependent"))

@@ -67,7 +67,7 @@ def dedicate_process() -> None:
     """Settings for a process that does nothing but parse a stream, before it makes its Parser."""
     keep_kernels(128)  # the shapes of large batches seldom come again, and would fill memory
     gc.freeze()  # or each full collection would walk all of torch's objects
-    gc.set_threshold(10_000)  # parsing makes many objects, and none in cycles
+    gc.set_threshold(100_000)  # parsing makes many objects, and none in cycles
     # A worker needs the interpreter between any two operations. By default, it would then wait
     # 5 ms for the thread that reads and writes.
     sys.setswitchinterval(1e-4)

@@ -1,14 +1,14 @@
 """The measures of SemEval-2015 Task 18, under the names that its scorer prints."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from operator import countOf, itemgetter
 
 from overrides import overrides
 
-from ire2f_allennlp.scoring.scorer import Item, Scorer, as_item
+from ire2f_allennlp.scoring.scorer import Item, Mismatch, Scorer, as_item
 from ire2f_allennlp.sentence import PREDICATE, Sentence
 
+_head = itemgetter(0)
 _TOPS = ("", "_without_tops")
 _KINDS = {"L": "labelled", "U": "unlabelled"}
 
@@ -25,16 +25,20 @@ class GraphScorer(Scorer):
     @overrides
     def add(self, gold: Sentence, system: Sentence) -> None:
         self.counts["sentences"] += 1
-        labelled: list[set[Any]] = list(self.items(gold, system))
-        unlabelled = [{item[:2] for item in side} for side in labelled]
-        for kind, sides in zip(_KINDS.values(), (labelled, unlabelled), strict=True):
-            topless = [{item for item in side if item[0]} for side in sides]
-            for tops, counted in zip(_TOPS, (sides, topless), strict=True):
-                self.counts[f"exact_{kind}{tops}"] += self.count_matches(kind + tops, *counted)
-        verbs = [word for word, tag in enumerate(gold.column("xpos"), 1) if tag.startswith("V")]
-        frames = [_frames(sentence, verbs) for sentence in (gold, system)]
-        self.count_matches("frames", *frames)
-        self.count_matches("predications", *({frame[:2] for frame in side} for side in frames))
+        edges = Mismatch(gold, system)
+        groups = edges.gold, edges.system, edges.missed, edges.mislabelled
+        with_tops = list(map(len, groups))
+        without_tops = [len(group) - countOf(map(_head, group), 0) for group in groups]
+        for tops, sizes in zip(_TOPS, (with_tops, without_tops), strict=True):
+            expected, found, missed, mislabelled = sizes
+            for kind, wrong in zip(_KINDS.values(), (missed, missed - mislabelled), strict=True):
+                same = self.count(kind + tops, expected, found, expected - wrong)
+                self.counts[f"exact_{kind}{tops}"] += same
+        verbs = [word for word, tag in enumerate(gold.column("xpos"), 1) if tag[0] == "V"]
+        golds, systems = _frames(gold, verbs), _frames(system, verbs)
+        whole = (golds.keys() & systems.keys()) - edges.heads
+        self.count("frames", len(golds), len(systems), sum(golds[w] == systems[w] for w in whole))
+        self.count("predications", len(golds), len(systems), len(whole))
 
     @overrides
     def metrics(self) -> dict[str, float]:
@@ -47,18 +51,8 @@ class GraphScorer(Scorer):
         return metrics | self.f_measure("P", "predications") | self.f_measure("F", "frames")
 
 
-def arguments_by_head(sentence: Sentence) -> defaultdict[int, set[tuple[int, str]]]:
-    arguments = defaultdict(set)
-    for head, word, label, _ in sentence.edges:
-        arguments[head].add((word, label))
-    return arguments
-
-
-def _frames(sentence: Sentence, verbs: Sequence[int]) -> set[tuple[int, frozenset, str]]:
-    arguments = arguments_by_head(sentence)
+def _frames(sentence: Sentence, verbs: Sequence[int]) -> dict[int, str]:
+    """Of the verbs that are predicates."""
+    heads = set(map(_head, sentence.edges))
     marks, frames = sentence.column("predicate"), sentence.column("frame")
-    return {
-        (word, frozenset(arguments[word]), frames[word - 1])
-        for word in verbs
-        if word in arguments or marks[word - 1] == PREDICATE
-    }
+    return {w: frames[w - 1] for w in verbs if w in heads or marks[w - 1] == PREDICATE}

@@ -1,12 +1,10 @@
 """The semantic measures of the CoNLL-2009 shared task, as its eval09.pl counts them."""
 
-from collections import Counter
 from functools import partial
 
 from overrides import overrides
 
-from ire2f_allennlp.scoring.graph import arguments_by_head
-from ire2f_allennlp.scoring.scorer import Item, Scorer, as_item
+from ire2f_allennlp.scoring.scorer import Item, Mismatch, Scorer, as_item
 from ire2f_allennlp.sentence import BLANK, Sentence
 
 
@@ -21,10 +19,20 @@ class RoleScorer(Scorer):
 
     @overrides
     def add(self, gold: Sentence, system: Sentence) -> None:
-        expected, found = _by_kind(gold), _by_kind(system)
-        same = {name: self.count_matches(name, expected[name], found[name]) for name in expected}
+        golds, systems, edges = _rolesets(gold), _rolesets(system), Mismatch(gold, system)
+        both = golds.keys() & systems.keys()
+        rolesets = {word for word in both if golds[word] == systems[word]}
+        senses = rolesets | {w for w in both - rolesets if _sense(golds[w]) == _sense(systems[w])}
+        predicates, arguments = (len(golds), len(systems)), (len(edges.gold), len(edges.system))
+        correct = len(edges.gold) - len(edges.missed)
+        self.count("predicates", *predicates, len(both))
+        same = self.count("senses", *predicates, len(senses))
+        self.count("rolesets", *predicates, len(rolesets))
+        same &= self.count("arguments", *arguments, correct)
+        self.count("unlabelled_arguments", *arguments, correct + len(edges.mislabelled))
+        self.count("propositions", *predicates, len(senses - edges.heads))
         self.counts["sentences"] += 1
-        self.counts["exact_sentences"] += same["senses"] and same["arguments"]
+        self.counts["exact_sentences"] += same
 
     @overrides
     def metrics(self) -> dict[str, float]:
@@ -42,24 +50,12 @@ class RoleScorer(Scorer):
 
 
 def _dependencies(sentence: Sentence) -> set[Item]:
-    kinds = _by_kind(sentence)
-    return {*kinds["arguments"], *((None, word, sense) for word, sense in kinds["senses"])}
+    senses = ((None, word, _sense(roleset)) for word, roleset in _rolesets(sentence).items())
+    return {*map(as_item, sentence.edges), *senses}
 
 
-def _by_kind(sentence: Sentence) -> dict[str, set]:
-    rolesets = {w: text for w, text in enumerate(sentence.column("sense"), 1) if text != BLANK}
-    senses = [(word, _sense(roleset)) for word, roleset in rolesets.items()]
-    arguments, by_head = set(map(as_item, sentence.edges)), arguments_by_head(sentence)
-    pairs = Counter(argument[:2] for argument in arguments)
-    return {
-        "predicates": set(rolesets),
-        "senses": set(senses),
-        "rolesets": set(rolesets.items()),
-        "arguments": arguments,
-        # A pair with several roles matches one to one.
-        "unlabelled_arguments": {(pair, k) for pair, count in pairs.items() for k in range(count)},
-        "propositions": {(*sense, frozenset(by_head[sense[0]])) for sense in senses},
-    }
+def _rolesets(sentence: Sentence) -> dict[int, str]:
+    return {word: text for word, text in enumerate(sentence.column("sense"), 1) if text != BLANK}
 
 
 def _sense(roleset: str) -> str:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from operator import itemgetter
-from typing import Any
 
 from ire2f_allennlp.sentence import Sentence
 
@@ -30,6 +29,24 @@ def aligned(
                 place = f"{gold.source}:{gold.line_of(word)}"
                 raise system.error(f"found {found} where {place} has {expected}", word)
         yield gold, *parses
+
+
+class Mismatch:
+    """The edges on which two sentences differ. They are few, so other counts start from them."""
+
+    def __init__(self, gold: Sentence, system: Sentence) -> None:
+        self.gold, self.system = set(map(as_item, gold.edges)), set(map(as_item, system.edges))
+        self.missed, extra = self.gold - self.system, self.system - self.gold
+        self.heads = {edge[0] for edge in self.missed | extra}
+        # The missed edges that were found but for their label, matched one to one.
+        self.mislabelled = []
+        unmatched: dict[tuple[int, int], int] = {}
+        for edge in extra:
+            unmatched[edge[:2]] = unmatched.get(edge[:2], 0) + 1
+        for edge in self.missed:
+            if unmatched.get(edge[:2]):
+                unmatched[edge[:2]] -= 1
+                self.mislabelled.append(edge)
 
 
 def f_measure(gold: int, system: int, correct: int) -> tuple[float, float, float]:
@@ -63,13 +80,13 @@ class Scorer(ABC):
     def ratio(self, part: str, whole: str) -> float:
         return self.counts[part] / max(self.counts[whole], 1)
 
-    def count_matches(self, name: str, gold: set[Any], system: set[Any]) -> bool:
+    def count(self, name: str, gold: int, system: int, correct: int) -> bool:
         """Return whether the two sides are the same."""
-        counts, correct = self.counts, len(gold & system)
-        counts["gold_" + name] += len(gold)
-        counts["system_" + name] += len(system)
+        counts = self.counts
+        counts["gold_" + name] += gold
+        counts["system_" + name] += system
         counts["correct_" + name] += correct
-        return correct == len(gold) == len(system)
+        return correct == gold == system
 
     def f_measure(self, prefix: str, *names: str, f_name: str = "F") -> dict[str, float]:
         """F1, precision and recall over the items counted under any of `names`."""

@@ -12,7 +12,7 @@ from ire2f_allennlp.modules.draft import Context
 from ire2f_allennlp.modules.senses import SenseTagger
 from ire2f_allennlp.scoring.roles import RoleScorer
 from ire2f_allennlp.scoring.scorer import Scorer
-from ire2f_allennlp.sentence import PREDICATE, Sentence
+from ire2f_allennlp.sentence import PREDICATE, Sentence, split_roles
 from ire2f_allennlp.structures.graph import Graph
 from ire2f_allennlp.structures.structure import Structure
 
@@ -39,7 +39,7 @@ class Propositions(Graph):
         self.senses = SenseTagger(vocab, input_dim, sense_source)
         self.predicates_given = not labels_of(vocab, tag_namespace("predicate"))
         self.answer_columns = ("sense",) if self.predicates_given else ("predicate", "sense")
-        self._joined_labels = {label for label in self.labels if "|" in label}
+        self._joins_roles = any("|" in label for label in self.labels)
 
     @overrides
     def check(self, sentences: Sequence[Sentence]) -> None:
@@ -66,12 +66,8 @@ class Propositions(Graph):
     @overrides
     def complete(self, context: Context, parsed: Sequence[Sentence]) -> None:
         self.senses.annotate(context.encoded, parsed)
-        for sentence in parsed if self._joined_labels else ():
-            sentence.edges = [
-                edge._replace(label=role) if edge.label in self._joined_labels else edge
-                for edge in sentence.edges
-                for role in edge.label.split("|")
-            ]
+        for sentence in parsed if self._joins_roles else ():
+            sentence.edges = split_roles(sentence.edges)
 
     @overrides
     def new_scorer(self) -> Scorer:
