@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from benchmarks import parts
+from benchmarks import features, parts
 from benchmarks.corpora import DATA
 from benchmarks.measure import RESULTS
 
@@ -22,7 +22,7 @@ def describe_machine():
 
 
 def main():
-    known = {part.__name__: part for part in parts.ALL}
+    known = {part.__name__: part for part in parts.ALL + features.ALL}
     command_line = argparse.ArgumentParser(description=__doc__)
     add = command_line.add_argument
     add("--only", nargs="+", choices=known, default=[part.__name__ for part in parts.BY_DEFAULT])

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from benchmarks.corpora import FORMATS, forms_only
+from benchmarks.corpora import FORMATS
 from benchmarks.running import BIN, ROOT, drive, run
 from ire2f_allennlp import Edge, Sentence
 
@@ -50,7 +50,7 @@ class Contender:
         return FORMATS[self.task].render(sentence)
 
     def write_input(self, sentences, name):
-        return self.write(forms_only(sentences), name)
+        return self.write((Sentence(sentence.words) for sentence in sentences), name)
 
     def parsed(self):
         """What the last `parse` wrote, or None if it wrote no such file."""

@@ -19,6 +19,8 @@ _CORPORA = {
     "tree": ("tree", "ud/English-EWT-r2.3/en_ewt-ud-{}.conllu"),
     "sdp": ("sdp", "sdp/dm/{}.sdp"),
     "srl": ("srl", "srl/English-EWT-PropBank/{}.conll09"),
+    "en": ("tree", "ud/English-EWT-r2.16/en_ewt-ud-{}.conllu"),
+    "tr": ("tree", "ud/Turkish-IMST-r2.3/tr_imst-ud-{}.conllu"),
     "la": ("tree", "ud/Latin-CIRCSE-r2.17/la_circse-ud-{}.conllu"),
     "zh": ("tree", "ud/Chinese-GSD-r1.4/zh-ud-{}.conllu"),
 }
@@ -40,12 +42,16 @@ def forms_only(sentences):
 
 
 def stretched(sentences, words):
+    return list(repeated(sentences, words))
+
+
+def repeated(sentences, words):
     """The sentences in order, and then again and again, until there are so many words.
 
     No cache gains from a repeat: it is shuffled, and each of its sentences has its rarest word
     respelt in a new way.
     """
-    chance, found = random.Random(0), []
+    chance = random.Random(0)
     frequency = Counter(word for sentence in sentences for word in sentence.words)
     for repeat in count():
         for sentence in chance.sample(sentences, len(sentences)) if repeat else sentences:
@@ -53,7 +59,7 @@ def stretched(sentences, words):
             if repeat:
                 place = forms.index(min(forms, key=frequency.get))
                 forms[place] = "".join(chance.choices("aeioulnrst", k=3)) + forms[place]
-            found.append(replace(sentence, words=forms))
+            yield replace(sentence, words=forms)
             words -= len(forms)
             if words <= 0:
-                return found
+                return

@@ -3,7 +3,6 @@
 import json
 import sys
 from functools import partial
-from itertools import combinations
 
 from benchmarks import measure
 from benchmarks.contenders import WORK, Ours, Spacy, Stock, Supar
@@ -11,6 +10,7 @@ from benchmarks.corpora import corpus, count_words, stretched
 from benchmarks.measure import time_commands, time_latency, time_parsing, time_training
 from benchmarks.plot import plot
 from benchmarks.running import BIN, ROOT, drive, run
+from ire2f_allennlp.formats.summary import is_projective
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 SUPAR = Supar("SuPar", "supar/tree")
@@ -105,7 +105,7 @@ def lengths(repeats):
 
 def other_treebanks(repeats):
     """No setting was chosen on these."""
-    for name, language, epochs in [("la", "Latin-CIRCSE", 20), ("zh", "Chinese-GSD", 5)]:
+    for name, language, epochs in [("la", "Latin-CIRCSE", 20), ("zh", "Chinese-GSD", 3)]:
         train, dev = corpus(name), corpus(name, "dev")
         peer = Spacy("spaCy", f"spacy/{name}", language="xx").train_once(train, dev, epochs)
         ours = Ours("`tree/fast`", f"{name}/fast", config="tree/fast")
@@ -189,23 +189,18 @@ def second_order(repeats):
     trees, graphs = corpus("tree"), corpus("sdp")
     peer = SUPAR.but("SuPar MFVI", key="supar/tree-mfvi", method="mfvi")
     hord = _variant("HORD", "tree/large", {"model.refiners": [{"type": "hord", "rank": 100}]})
-    _against_supar("HORD, trees", peer, hord, trees[::6], trees[1::3], 1)
+    _against_supar("HORD, trees", peer, hord, trees[::12], trees[1::6], 1)
 
     peer = GRAPH_SUPAR.but("SuPar MFVI", key="supar/sdp-mfvi", method="mfvi")
     hord = _variant("HORD", "sdp/large", {"model.refiners": [{"type": "hord", "rank": 150}]})
-    _against_supar("HORD, graphs", peer, hord, graphs[::4], graphs, 1)
+    _against_supar("HORD, graphs", peer, hord, graphs[::6], graphs[::2], 1)
 
     peer = SUPAR.but("SuPar crf2o", key="supar/tree-crf2o", method="crf2o")
     crf = _variant(
         "TreeCRF", "tree/large", {"model.refiners": [], "model.structure.type": "tree_crf"}
     )
-    train = list(filter(_is_projective, trees[::6]))  # SuPar cannot train on the others
-    _against_supar("TreeCRF", peer, crf, train, trees[1::3], 1)
-
-
-def _is_projective(sentence):
-    spans = sorted(sorted(edge[:2]) for edge in sentence.edges)
-    return not any(a < c < b < d for (a, b), (c, d) in combinations(spans, 2))
+    train = list(filter(is_projective, trees[::12]))  # SuPar cannot train on the others
+    _against_supar("TreeCRF", peer, crf, train, trees[1::6], 1)
 
 
 def graph_accuracy(repeats):

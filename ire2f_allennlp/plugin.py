@@ -17,6 +17,7 @@ import ire2f_allennlp.structures.single_tree
 import ire2f_allennlp.structures.tree_crf
 import ire2f_allennlp.training.amsgrad
 import ire2f_allennlp.training.evaluator
+import ire2f_allennlp.training.fine_tuning
 import ire2f_allennlp.training.optimization
 import ire2f_allennlp.training.trainer  # noqa: F401
 

@@ -11,6 +11,8 @@ from allennlp.errors import UserError
 BLANK = "_"
 PREDICATE = "Y"  # in the column "predicate"
 TOP = "TOP"  # the label of the edge from ROOT to a top of a semantic graph
+HEADLESS_LABELS = "headless_label"  # the column of labels that a file gives with no head
+ONE_LINE = "one line"  # the layout of a sentence that does not have a line for each word
 MAX_WORDS = 4000  # edge scores take memory in the square of this
 TOO_LONG = f"a sentence may have at most {MAX_WORDS} words"
 
@@ -19,6 +21,7 @@ class InputError(UserError, ValueError):
     """Input that cannot be used. The message names the file, the line and the cause."""
 
     def __init__(self, cause: str, source: str = "", line: int = 0) -> None:
+        self.line = line
         place = f"{source}:{line}" if line else source
         super().__init__(f"{place}: {cause}" if place else cause)
 
@@ -60,6 +63,8 @@ class Sentence:
     layout: str = field(default="", repr=False)
     source: str = field(default="", repr=False, compare=False)
     line: int = field(default=0, repr=False, compare=False)
+    # Where each word starts and ends in the raw text that it came from, in characters.
+    offsets: Sequence[tuple[int, int]] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if len(self.words) > MAX_WORDS:
@@ -71,7 +76,7 @@ class Sentence:
     ) -> "Sentence":
         """Build a sentence from a caller's values, and check that a file could hold them."""
         checked = {
-            name: _checked_cells(name, values, source, line)
+            name: checked_cells(name, values, source, line)
             for name, values in {"words": words, **columns}.items()
         }
         sentence = cls(checked.pop("words"), columns=checked, source=source, line=line)
@@ -83,7 +88,7 @@ class Sentence:
     def with_annotation(
         self, edges: list[Edge], columns: Mapping[str, Sequence[str]]
     ) -> "Sentence":
-        place = self.other_lines, self.layout, self.source, self.line
+        place = self.other_lines, self.layout, self.source, self.line, self.offsets
         return Sentence(self.words, edges, columns, *place)
 
     def column(self, name: str) -> Sequence[str]:
@@ -97,8 +102,16 @@ class Sentence:
         marked = compress(count(1), map(PREDICATE.__eq__, self.column("predicate")))
         return sorted({*marked, *map(itemgetter(0), self.edges)} - {0})
 
+    def _repr_svg_(self) -> str:
+        """Notebooks show this."""
+        from ire2f_allennlp.drawing import draw
+
+        return draw(self)
+
     def line_of(self, word: int) -> int:
         """The line of `word`, counted from 1, in the file that the sentence came from."""
+        if self.layout == ONE_LINE or not self.line:
+            return self.line
         return self.line + word - 1 + sum(before < word for before, _ in self.other_lines)
 
     def error(self, cause: str, word: int = 0) -> InputError:
@@ -106,7 +119,7 @@ class Sentence:
         return InputError(cause, self.source, self.line_of(word) if word else self.line)
 
 
-def _checked_cells(name: str, values: Iterable[str], source: str, line: int) -> list[str]:
+def checked_cells(name: str, values: Iterable[str], source: str, line: int) -> list[str]:
     try:
         if isinstance(values, str | Mapping):
             raise TypeError

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,17 @@ def run(program, *arguments, stdin=b"", env=None, cwd=ROOT, bin_folder=None, che
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+@contextmanager
+def started(program, *arguments, bin_folder=None, **options):
+    """A command that runs meanwhile. Its standard error is a pipe of text."""
+    command = [Path(bin_folder or Path(sys.executable).parent) / program, *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def error_of(program, *arguments, **options):

@@ -85,7 +85,7 @@ def test_common_slips_are_named(archive, tmp_path, monkeypatch):
     assert "environment variable DEV_PATH" in error_of(*train, env={"TRAIN_PATH": TEST})
     assert "--use-dataset-reader" in error_of("allennlp", "predict", archive, TEST)
     assert '<stdin>:1: expected an object with "words"' in error_of(
-        "allennlp", "predict", archive, "-", stdin=b'{"text": "Hi"}'
+        "allennlp", "predict", archive, "-", stdin=b'{"prose": "Hi"}'
     )
     assert "absent: No such file" in error_of("ire2f", "parse", "-m", archive, "absent")
     assert "not a usable model archive" in error_of("ire2f", "parse", "-m", TEST, TEST)

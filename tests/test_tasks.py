@@ -94,12 +94,12 @@ def test_a_graph_has_tops_frames_and_words_with_no_head_or_many(archive_of):
 
 
 def test_rolesets_and_joined_roles_come_from_forms_alone(parser_of):
-    came, laughed = parser_of("srl").parse([["Mei", "came", "."], ["Mei", "laughed", "."]])
+    came, laughed = parser_of("srl").parse(["Mei came.", "He laughed today."])
     assert (came.column("predicate"), came.column("sense")) == (
         ["_", "Y", "_"],
         ["_", "come.03", "_"],
     )
-    assert parse_of(laughed) == [(2, 1, "A0"), (2, 1, "A1")]
+    assert parse_of(laughed) == [(2, 1, "A0"), (2, 1, "A1"), (2, 3, "AM-TMP")]
 
 
 def test_given_predicates_are_the_only_ones(tmp_path):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from allennlp.errors import UserError
 
+from ire2f_allennlp.extras import require
 from ire2f_allennlp.scoring.report import Report
 
 PLOTTED = "sentence-length"
@@ -29,11 +30,7 @@ def breakdown_table(reports: Sequence[Report], grouping: str) -> str:
 
 def plot(reports: Sequence[Report], names: Sequence[str], path: Path) -> None:
     """The headline metric by sentence length, with the gain over each pair of points."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise UserError("--plot needs matplotlib: pip install 'ire2f-allennlp[plot]'") from None
-    figure = Figure(figsize=(7, 4), layout="constrained")
+    figure = require("matplotlib.figure", "plot").Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
     sides = [report.breakdowns[PLOTTED].rows() for report in reports]
     groups = [group for group, row in sides[0].items() if row["gold"]]

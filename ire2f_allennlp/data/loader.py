@@ -1,7 +1,9 @@
 """A data loader that batches by length and by a budget of words."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -45,12 +47,13 @@ class LengthLoader(DataLoader):
         self.batch_words = batch_words
         self.batch_size = batch_size
         self.enlargement = 1  # of both limits
+        self.rank, self.processes = 0, 1  # among which its batches are shared
         self._device = torch.device("cpu")
         self._random = np.random.default_rng(torch.initial_seed())
 
     @cached_property
     def _instances(self) -> list[Instance]:
-        return list(self.reader.read(self.data_path))
+        return list(self.reader.read_whole(self.data_path))
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -65,7 +68,7 @@ class LengthLoader(DataLoader):
         # Training data is read once and kept. Other data streams, for evaluation at any size.
         if self.shuffle or "_instances" in vars(self):
             return iter(self._instances)
-        return self.reader.read(self.data_path)
+        return self.reader.read_whole(self.data_path)
 
     @overrides
     def index_with(self, vocab: Vocabulary) -> None:
@@ -76,7 +79,7 @@ class LengthLoader(DataLoader):
         self._device = device
 
     def __len__(self) -> int:
-        return len(self._group(np.arange(len(self.lengths))))
+        return math.ceil(len(self._group(np.arange(len(self.lengths)))) / self.processes)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         count = len(self.lengths)
@@ -84,7 +87,9 @@ class LengthLoader(DataLoader):
         batches = self._group(self._random.permutation(count) if self.shuffle else np.arange(count))
         if self.shuffle:
             self._random.shuffle(batches)
-        for indices in batches:
+        # Processes must take as many steps, so the first batches may come again at the end.
+        end = len(batches) + -len(batches) % self.processes
+        for indices in islice(cycle(batches), self.rank, end, self.processes):
             sentences = [self.sentences[index] for index in indices]
             batch = self.reader.builder.build(sentences, self._vocab, gold=True)
             yield {FIELD_NAME: move_to_device(batch, self._device)}

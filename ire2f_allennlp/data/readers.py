@@ -1,6 +1,7 @@
 """Dataset readers: a file format, and the columns that a model reads and predicts."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any, ClassVar
 
 from allennlp.data import DatasetReader, Instance, TokenIndexer
@@ -10,6 +11,7 @@ from ire2f_allennlp.data.batch import BatchBuilder
 from ire2f_allennlp.data.field import FIELD_NAME, SentenceField
 from ire2f_allennlp.formats.conll09 import Conll09
 from ire2f_allennlp.formats.conllu import Conllu
+from ire2f_allennlp.formats.files import paths_of
 from ire2f_allennlp.formats.format import Format
 from ire2f_allennlp.formats.sdp import Sdp
 from ire2f_allennlp.sentence import Sentence
@@ -37,7 +39,12 @@ class SentenceReader(DatasetReader):
 
     @overrides
     def _read(self, file_path: Any) -> Iterator[Instance]:
-        return map(self.text_to_instance, self.format.read_gold(file_path))
+        sentences = chain.from_iterable(map(self.format.read_gold, paths_of(file_path)))
+        return map(self.text_to_instance, sentences)
+
+    def read_whole(self, file_path: Any) -> Iterator[Instance]:
+        """As `read`, but each process of a distributed run gets every sentence."""
+        return islice(self._read(file_path), self.max_instances)
 
     @overrides(check_signature=False)
     def text_to_instance(self, sentence: Sentence) -> Instance:

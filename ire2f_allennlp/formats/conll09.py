@@ -20,7 +20,7 @@ _BLANKS = {BLANK, "-"}  # the Chinese data has dashes
 class Conll09(Format):
     """PRED is the column "sense". A cell such as A0|A1 is two edges."""
 
-    name = CONLL09
+    name, key = CONLL09, "conll09"
 
     @overrides
     def read_sentence(

@@ -14,16 +14,26 @@ from ire2f_allennlp.formats.format import (
     join_lines,
 )
 from ire2f_allennlp.formats.recognition import CONLLU
-from ire2f_allennlp.sentence import BLANK, MAX_WORDS, Edge, InputError, Sentence, as_edges
+from ire2f_allennlp.formats.text import NO_SPACE
+from ire2f_allennlp.sentence import (
+    BLANK,
+    HEADLESS_LABELS,
+    MAX_WORDS,
+    Edge,
+    InputError,
+    Sentence,
+    as_edges,
+)
 
 _WIDTH = 10
+_CONFIDENCE = "Confidence="
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _NODE_IDS = ("0", *WORD_IDS)
 _NODE_NUMBERS = {node_id: number for number, node_id in enumerate(_NODE_IDS)}
 
 
 class Conllu(Format):
-    name = CONLLU
+    name, key = CONLLU, "conllu"
 
     @overrides
     def read_sentence(
@@ -35,12 +45,18 @@ class Conllu(Format):
         sentence = Sentence(list(words), [], columns, other_lines, source=source, line=line)
         if annotated:
             sentence.edges = _read_edges(sentence, heads, labels)
+            if BLANK in heads:
+                loose = tuple(
+                    b if a == BLANK else BLANK for a, b in zip(heads, labels, strict=True)
+                )
+                if set(loose) != {BLANK}:
+                    columns[HEADLESS_LABELS] = loose
         return sentence
 
     @overrides
     def render(self, sentence: Sentence) -> str:
         count = len(sentence.words)
-        heads, labels = [BLANK] * count, [BLANK] * count
+        heads, labels = [BLANK] * count, list(sentence.column(HEADLESS_LABELS))
         for head, dependent, label, _ in sentence.edges:
             heads[dependent - 1] = _NODE_IDS[head]
             labels[dependent - 1] = label
@@ -48,6 +64,22 @@ class Conllu(Format):
         after = map(sentence.column, ("deps", "misc"))
         rows = zip(WORD_IDS[:count], *before, heads, labels, *after, strict=True)
         return join_lines(list(map("\t".join, rows)), sentence)
+
+    @overrides
+    def comments(self, sentence: Sentence, number: int) -> list[str]:
+        pairs = zip(sentence.words, sentence.column("misc"), strict=True)
+        text = "".join([word if NO_SPACE in misc else word + " " for word, misc in pairs])
+        return [f"# sent_id = {number}", f"# text = {text.rstrip()}"]
+
+    @overrides
+    def with_confidence(self, sentence: Sentence) -> Sentence:
+        misc = list(sentence.column("misc"))
+        for _, word, _, probability in sentence.edges:
+            notes = [
+                n for n in misc[word - 1].split("|") if n != BLANK and not n.startswith(_CONFIDENCE)
+            ]
+            misc[word - 1] = "|".join([*notes, f"{_CONFIDENCE}{probability:.3f}"])
+        return sentence.with_annotation(sentence.edges, {**sentence.columns, "misc": misc})
 
 
 def _read_rows(
@@ -87,13 +119,13 @@ def _read_edges(sentence: Sentence, heads: Sequence[str], labels: Sequence[str])
         elif text != BLANK:
             cause = f"HEAD must be a number from 0 to {count}, not {text[:20]!r}"
             raise sentence.error(cause, word)
-    if word_on_cycle := _find_cycle(head_of):
+    if word_on_cycle := find_cycle(head_of):
         cause = f"HEAD makes a cycle: word {word_on_cycle} depends on itself"
         raise sentence.error(cause, word_on_cycle)
     return as_edges(edges)
 
 
-def _find_cycle(head_of: list[int]) -> int:
+def find_cycle(head_of: list[int]) -> int:
     """A word on a cycle, or 0."""
     first_reached_from = [0] * len(head_of)
     for start in range(1, len(head_of)):

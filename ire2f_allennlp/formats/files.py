@@ -3,14 +3,15 @@
 import codecs
 import gzip
 import hashlib
+import io
 import os
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ire2f_allennlp.sentence import MAX_WORDS, InputError
 
@@ -19,13 +20,50 @@ FilePath = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 MAX_LINE_BYTES = 1 << 20
 MAX_BLOCK_LINES = 4 * MAX_WORDS  # leaves room for comments, ranges and empty nodes
+_CHUNK_BYTES = 1 << 16
+_GZIP_ERRORS = gzip.BadGzipFile, EOFError, zlib.error
 
 
-def source_name(path: FilePath) -> str:
+class Source(NamedTuple):
+    """An open input, whose start can be seen before it is read, even from a pipe."""
+
+    name: str
+    file: io.BufferedReader
+
+    def head(self) -> bytes:
+        try:
+            return self.file.peek()
+        except _GZIP_ERRORS as error:
+            raise _damaged_gzip(error, self.name, 1) from None
+
+
+Readable = FilePath | Source
+
+
+@contextmanager
+def open_source(path: FilePath) -> Iterator[Source]:
+    with _open_input(path) as file:
+        buffered = io.BufferedReader(file, _CHUNK_BYTES)
+        try:
+            yield Source(source_name(path), buffered)
+        finally:
+            buffered.detach()
+
+
+def paths_of(paths: FilePath | Sequence[FilePath]) -> list[FilePath]:
+    """A list of files, or their names joined by commas, or one."""
+    if isinstance(paths, str) and not os.path.exists(paths):  # noqa: PTH110
+        return list(paths.split(","))
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def source_name(path: Readable) -> str:
+    if isinstance(path, Source):
+        return path.name
     return "<stdin>" if path == STANDARD_STREAM else str(path)
 
 
-def read_lines(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, str]]:
+def read_lines(path: Readable, errors: str = "strict") -> Iterator[tuple[int, str]]:
     """Yield each line with its number. Lines end at LF, and lose their trailing white space."""
     source, number, at_start = source_name(path), 0, True
     with _open_input(path) as file:
@@ -42,18 +80,41 @@ def read_lines(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, st
                 yield number, text
         except UnicodeDecodeError as error:
             raise not_utf8(error, source, number) from None
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"damaged gzip file: {error}", source, number + 1) from None
+        except _GZIP_ERRORS as error:
+            raise _damaged_gzip(error, source, number + 1) from None
+
+
+def read_text(path: Readable) -> Iterator[str]:
+    """Yield a file's text in chunks, however long its lines are."""
+    source, line = source_name(path), 1
+    with _open_input(path) as file:
+        try:
+            _check_encoding(file.peek(2)[:2], source, line)
+            for text in codecs.iterdecode(iter(partial(file.read, _CHUNK_BYTES), b""), "utf-8-sig"):
+                line += text.count("\n")
+                yield text
+        except UnicodeDecodeError as error:
+            raise not_utf8(error, source, line + error.object[: error.start].count(b"\n")) from None
+        except _GZIP_ERRORS as error:
+            raise _damaged_gzip(error, source, line) from None
+
+
+def _damaged_gzip(error: Exception, source: str, line: int) -> InputError:
+    return InputError(f"damaged gzip file: {error}", source, line)
 
 
 def _check_start(line: bytes, source: str, number: int) -> None:
     """Name the faults of a whole file, which would otherwise pass for those of its first line."""
-    if line.startswith(b"\x1f\x8b"):
-        raise InputError("this is gzip data; unpack it, or end its name in .gz", source, number)
-    if b"\0" in line[:2] or line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise InputError("this is UTF-16, or not text; save the file as UTF-8", source, number)
+    _check_encoding(line, source, number)
     if b"\r" in line and _are_two_lines(*line.split(b"\r", 2)[:2]):
         raise InputError("lines end in CR alone; save them with LF or CRLF", source, number)
+
+
+def _check_encoding(start: bytes, source: str, number: int) -> None:
+    if start.startswith(b"\x1f\x8b"):
+        raise InputError("this is gzip data; unpack it, or end its name in .gz", source, number)
+    if b"\0" in start[:2] or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError("this is UTF-16, or not text; save the file as UTF-8", source, number)
 
 
 def _are_two_lines(first: bytes, second: bytes) -> bool:
@@ -68,7 +129,7 @@ def not_utf8(error: UnicodeDecodeError, source: str, line: int) -> InputError:
     return InputError(cause, source, line)
 
 
-def read_blocks(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, list[str]]]:
+def read_blocks(path: Readable, errors: str = "strict") -> Iterator[tuple[int, list[str]]]:
     """Yield each run of lines that are not blank, with the number of its first line."""
     block: list[str] = []
     for number, line in read_lines(path, errors):
@@ -84,7 +145,9 @@ def read_blocks(path: FilePath, errors: str = "strict") -> Iterator[tuple[int, l
         yield number - len(block) + 1, block
 
 
-def _open_input(path: FilePath) -> AbstractContextManager[Any]:
+def _open_input(path: Readable) -> AbstractContextManager[Any]:
+    if isinstance(path, Source):
+        return nullcontext(path.file)
     if path == STANDARD_STREAM:
         return nullcontext(sys.stdin.buffer)
     return gzip.open(path) if Path(path).suffix == ".gz" else Path(path).open("rb")

@@ -2,17 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 from more_itertools import spy
 
-from ire2f_allennlp.formats.files import FilePath, not_utf8, read_blocks, source_name
+from ire2f_allennlp.formats.files import Readable, not_utf8, read_blocks, source_name
 from ire2f_allennlp.formats.recognition import possible_formats
 from ire2f_allennlp.sentence import MAX_WORDS, TOO_LONG, InputError, Sentence
 
 Blocks = Iterable[tuple[int, list[str]]]  # each sentence's first line number, and its lines
 
 NO_WORDS = "a sentence has no words; is there a blank line after its comments?"
+_CONFIDENCE = "# confidence ="
 WORD_IDS = tuple(map(str, range(1, MAX_WORDS + 1)))
 
 
@@ -20,17 +22,19 @@ class Format(ABC):
     """A file of sentences with one word a line, tabs between columns, and blank lines between."""
 
     name: ClassVar[str]
+    key: ClassVar[str]  # on the command line, and as a suffix
     header: ClassVar[str | None] = None  # a line that may start the file
 
-    def read(self, path: FilePath, *, annotated: bool = True) -> Iterator[Sentence]:
+    def read(self, path: Readable, *, annotated: bool = True) -> Iterator[Sentence]:
         """Stream a file's sentences. Unless `annotated`, what a parser predicts is never read."""
         yield from self.read_sentences(self._blocks(path), source_name(path), annotated)
 
     def read_or_pass(
         self,
-        path: FilePath,
+        path: Readable,
         check: Callable[[Sentence], None],
         report: Callable[[InputError], None],
+        annotated: bool = False,
     ) -> Iterator[Sentence]:
         """Input to parse. A sentence that cannot be read, or fails `check`, is reported, and comes
         as one with no words that renders as its own lines."""
@@ -38,13 +42,13 @@ class Format(ABC):
         for line, block, has_header in self._after_header(self._blocks(path, "surrogateescape")):
             try:
                 _check_encoding(block, source, line)
-                check(sentence := self.read_sentence(block, source, line, False, has_header))
+                check(sentence := self.read_sentence(block, source, line, annotated, has_header))
             except InputError as error:
                 report(error)
                 sentence = Sentence([], other_lines=[(0, "\n".join(block))])
             yield sentence
 
-    def read_gold(self, path: FilePath) -> Iterator[Sentence]:
+    def read_gold(self, path: Readable) -> Iterator[Sentence]:
         """Stream sentences to train on or to score against."""
         return require_annotation(self.read(path), source_name(path))
 
@@ -52,7 +56,7 @@ class Format(ABC):
         for line, block, has_header in self._after_header(blocks):
             yield self.read_sentence(block, source, line, annotated, has_header)
 
-    def _blocks(self, path: FilePath, errors: str = "strict") -> Blocks:
+    def _blocks(self, path: Readable, errors: str = "strict") -> Blocks:
         first, blocks = spy(read_blocks(path, errors))
         for line, block in first:
             names = possible_formats(block)
@@ -81,6 +85,17 @@ class Format(ABC):
     @abstractmethod
     def render(self, sentence: Sentence) -> str:
         """A sentence's lines, and the blank line after them."""
+
+    def comments(self, sentence: Sentence, number: int) -> list[str]:
+        """Those that a sentence needs if it did not come from such a table."""
+        return []
+
+    def with_confidence(self, sentence: Sentence) -> Sentence:
+        """A copy that renders its edges' probabilities. By default they go in a comment."""
+        others = [line for line in sentence.other_lines if not line[1].startswith(_CONFIDENCE)]
+        chances = (f" {e.head}>{e.dependent}:{e.probability:.3f}" for e in sentence.edges)
+        lines = [*others, (0, _CONFIDENCE + "".join(chances))]
+        return replace(sentence, other_lines=sorted(lines, key=lambda line: line[0]))
 
 
 def _check_encoding(block: list[str], source: str, line: int) -> None:

@@ -1,4 +1,4 @@
-"""Telling the table formats apart by a file's first sentence."""
+"""Telling formats apart by the start of a file."""
 
 import re
 
@@ -6,6 +6,33 @@ CONLLU, SDP, CONLL09 = "CoNLL-U", "SemEval SDP", "CoNLL-2009"
 SDP_HEADER = "#SDP 2015"
 
 _SDP_ID = re.compile(r"#[0-9]+")
+
+# What is left of a table whose tabs became spaces or commas, or that lost columns or its header.
+_TABLE_LINE = re.compile(
+    r"""
+    ^[ "]*[0-9]+([-.][0-9]+)?"?\t               # an ID and a tab
+    | ^([^\t\n]+\t){3}                          # four cells
+    | ^[ "]*1"?[ ,;|].*\n[ "]*2"?[ ,;|]         # two IDs in a row
+    | [ ,;|]"?_"?[ ,;|]+"?_"?([ ,;|]|$)         # two blank cells
+    | ^\#\s*(sent_id|text|newdoc|newpar|global.columns)\s*(=|id|$) | ^\#(SDP|[0-9]+$)
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_JSON_LINE = re.compile(r'^[ \t\[]*\{\s*"', re.MULTILINE)
+
+
+def is_json(head: bytes) -> bool:
+    """Also if it is damaged, or not one object a line, so that the reader can say so."""
+    return bool(_JSON_LINE.search(head.decode("utf-8-sig", "replace")))
+
+
+def table_line(head: bytes) -> int | None:
+    """The first line that may be a table's, however damaged, or None in prose."""
+    text = "\n".join(head.decode("utf-8-sig", "replace").splitlines())
+    if not text.strip():
+        return 1
+    found = _TABLE_LINE.search(text)
+    return text.count("\n", 0, found.start()) + 1 if found else None
 
 
 def possible_formats(block: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from ire2f_allennlp.formats.sdp import Sdp
 from ire2f_allennlp.sentence import Sentence
 
 FORMATS = {file_format.name: file_format for file_format in (Conllu(), Sdp(), Conll09())}
+TABLES = {file_format.key: file_format for file_format in FORMATS.values()}
 
 
 def read_any_gold(path: FilePath) -> tuple[Format, Iterator[Sentence]]:

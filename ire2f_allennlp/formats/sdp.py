@@ -23,7 +23,7 @@ _TOP, _PRED, _FRAME = 4, 5, 6
 class Sdp(Format):
     """POS is the column "xpos", and a top is an edge from ROOT."""
 
-    name = SDP
+    name, key = SDP, "sdp"
     header = SDP_HEADER
 
     @overrides
@@ -52,6 +52,10 @@ class Sdp(Format):
         arguments = argument_columns((e for e in sentence.edges if e.head), predicates, count)
         table = [WORD_IDS[:count], *tokens, top_flags, predicate_flags, *frames, *arguments]
         return join_lines(list(map("\t".join, zip(*table, strict=True))), sentence)
+
+    @overrides
+    def comments(self, sentence: Sentence, number: int) -> list[str]:
+        return [SDP_HEADER, "#1"] if number == 1 else [f"#{number}"]
 
 
 def _has_frames(table: Columns) -> bool:

@@ -1,20 +1,41 @@
 """Parsing from files to a file, for both command lines."""
 
+import heapq
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from allennlp.errors import UserError
+from more_itertools import spy
 from tqdm import tqdm
 
 from ire2f_allennlp.formats.files import STANDARD_STREAM, FilePath, is_regular_file
+from ire2f_allennlp.formats.inputs import Inputs
 from ire2f_allennlp.formats.output import open_output, partial_path
+from ire2f_allennlp.formats.outputs import Renderer
 from ire2f_allennlp.inference.parser import Parser, windows
 from ire2f_allennlp.inference.progress import with_progress
+from ire2f_allennlp.inference.records import Task
 from ire2f_allennlp.inference.resuming import Bookmark
-from ire2f_allennlp.sentence import InputError, Sentence
+from ire2f_allennlp.inference.sharding import Workers
+from ire2f_allennlp.sentence import InputError
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The options of `ire2f parse` that shape its output."""
+
+    input: str | None = None
+    output_format: str | None = None
+    skip_bad: bool = False
+    keep: bool = False
+    confidence: bool = False
+    least_certain: int | None = None
 
 
 def parse_files(
@@ -23,26 +44,57 @@ def parse_files(
     output: FilePath | None,
     *,
     resume: bool = False,
-    skip_bad: bool = False,
+    workers: Workers | None = None,
+    **options: Any,
 ) -> None:
-    """Parse files in the model's own format. With no `output`, write to standard output."""
+    """With no `output`, write to standard output. `options` are the Choices."""
+    choices, table = Choices(**options), parser.reader.format
+    if choices.output_format not in (None, "json", table.key):
+        raise UserError(f"this model writes {table.key} or json, not {choices.output_format}")
     check_paths(inputs, output)
-    partial = partial_path(output)
-    bookmark = None
-    if partial and all(map(is_regular_file, inputs)):
-        bookmark = Bookmark(partial, parser, inputs, skip_bad)
-    elif resume:
-        raise UserError("--resume needs files for both input and output, and not pipes")
+    bookmark = _bookmark(parser, inputs, output, choices, resume)
     done, size = bookmark.load() if bookmark and resume else (0, 0)
-    render = parser.reader.format.render
-    parsed = parser.parse(islice(_read(parser, inputs, skip_bad), done, None))
+    skipping = (lambda s: parser.check(s, choices.keep), _report) if choices.skip_bad else None
+    reader = Inputs(table, parser.splitter, choices.input, choices.keep, skipping)
+    first, records = spy(reader.read(inputs))
+    from_json = bool(first) and first[0].fields is not None
+    as_json = choices.output_format == "json" or (from_json and not choices.output_format)
+    ranked = choices.least_certain is not None
+    task = Task(
+        Renderer(None if as_json else table, choices.confidence or ranked), choices.keep, ranked
+    )
+    rest = islice(records, done, None)
+    results = workers.run(task, rest) if workers else task.run(parser, rest)
+    results = with_progress(results, attrgetter("weight"))
     with open_output(output, size) as file:
+        if choices.least_certain is not None:
+            results = iter(heapq.nsmallest(choices.least_certain, results, attrgetter("certainty")))
         # These are the parser's own windows, so a resumed run makes the same batches.
-        for window, is_full in windows(with_progress(parsed)):
-            file.write("".join(map(render, window)).encode(errors="surrogateescape"))
+        for window, is_full in windows(results, attrgetter("weight")):
+            file.write(b"".join(result.text for result in window))
             done += len(window)
             if bookmark and is_full:
                 bookmark.save(done, file.save())
+
+
+def _bookmark(
+    parser: Parser,
+    inputs: Sequence[FilePath],
+    output: FilePath | None,
+    choices: Choices,
+    resume: bool,
+) -> Bookmark | None:
+    partial = partial_path(output)
+    if partial and all(map(is_regular_file, inputs)) and choices.least_certain is None:
+        named = {f"choice of --{k.replace('_', '-')}": v for k, v in asdict(choices).items()}
+        named["choice of --input"] = (
+            choices.input if choices.input != parser.reader.format.key else None
+        )
+        return Bookmark(partial, parser, inputs, named)
+    if resume:
+        cause = "--resume needs files for both input and output, and not pipes"
+        raise UserError(cause if choices.least_certain is None else "--least-certain cannot resume")
+    return None
 
 
 def check_paths(inputs: Sequence[FilePath], output: FilePath | None) -> None:
@@ -54,15 +106,6 @@ def check_paths(inputs: Sequence[FilePath], output: FilePath | None) -> None:
         found = Path(path).stat()  # a missing file fails now, and not after those before it
         if partial and partial.exists() and os.path.samestat(found, partial.stat()):
             raise UserError(f"the output would overwrite the input {path}; rename one of them")
-
-
-def _read(parser: Parser, inputs: Sequence[FilePath], skip_bad: bool) -> Iterator[Sentence]:
-    file_format = parser.reader.format
-    for path in inputs:
-        if skip_bad:
-            yield from file_format.read_or_pass(path, parser.check, _report)
-        else:
-            yield from file_format.read(path, annotated=False)
 
 
 def _report(error: InputError) -> None:

@@ -63,9 +63,9 @@ def keep_kernels(count: int) -> None:
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", str(count))
 
 
-def dedicate_process() -> None:
+def dedicate_process(kernels: int = 128) -> None:
     """Settings for a process that does nothing but parse a stream, before it makes its Parser."""
-    keep_kernels(128)  # the shapes of large batches seldom come again, and would fill memory
+    keep_kernels(kernels)  # the shapes of large batches seldom come again, and would fill memory
     gc.freeze()  # or each full collection would walk all of torch's objects
     gc.set_threshold(100_000)  # parsing makes many objects, and none in cycles
     # A worker needs the interpreter between any two operations. By default, it would then wait

@@ -2,7 +2,7 @@
 
 import json
 from functools import cached_property, partial
-from itertools import tee
+from typing import Any
 
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import JsonDict
@@ -12,40 +12,25 @@ from allennlp.predictors import Predictor
 from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
-from ire2f_allennlp.formats.files import source_name
-from ire2f_allennlp.formats.json_lines import from_json, read_values, to_json
-from ire2f_allennlp.formats.output import open_output
+from ire2f_allennlp.formats.json_lines import Record, from_json, record_to_json, to_json
 from ire2f_allennlp.inference import hardware
-from ire2f_allennlp.inference.files import check_paths, parse_files
+from ire2f_allennlp.inference.files import parse_files
 from ire2f_allennlp.inference.parser import Parser
-from ire2f_allennlp.inference.progress import with_progress
+from ire2f_allennlp.inference.records import parse_records
 
 
 @Predictor.register("ire2f")
 class ParserPredictor(Predictor):
-    """Takes {"sentence": "..."} or {"words": [...]}, and adds "words" and "edges" to it."""
+    """Takes {"words": [...]} or {"sentence": "..."}, and adds "words" and "edges" to it; or
+    {"text": "..."}, and adds such "sentences". `options` are the Parser's."""
 
     def __init__(
-        self,
-        model: Model,
-        dataset_reader: DatasetReader,
-        frozen: bool = True,
-        precision: str = "auto",
-        threads: int | None = None,
-        iterations: int | None = None,
-        early_exit: bool | None = None,
+        self, model: Model, dataset_reader: DatasetReader, frozen: bool = True, **options: Any
     ) -> None:
         super().__init__(model, dataset_reader, frozen)
-        self._make_parser = partial(
-            Parser,
-            model,
-            dataset_reader,
-            precision=precision,
-            device="cpu" if precision == "int8" else next(model.parameters()).device,
-            threads=threads,
-            iterations=iterations,
-            early_exit=early_exit,
-        )
+        if options.get("precision") != "int8":
+            options.setdefault("device", next(model.parameters()).device)
+        self._make_parser = partial(Parser, model, dataset_reader, **options)
 
     @cached_property
     def parser(self) -> Parser:
@@ -60,8 +45,17 @@ class ParserPredictor(Predictor):
 
     @overrides
     def predict_batch_json(self, inputs: list[JsonDict]) -> list[JsonDict]:
-        parsed = self.parser.parse([from_json(v, self.parser.reader.language) for v in inputs])
-        return [value | to_json(sentence) for value, sentence in zip(inputs, parsed, strict=True)]
+        return self.predict_records(list(map(self.read, inputs)))
+
+    def read(self, value: JsonDict) -> Record:
+        """Raises for bad input now, so that it spoils no batch."""
+        record = from_json(value, self.parser.splitter)
+        for sentence in record.sentences:
+            self.parser.check(sentence)
+        return record
+
+    def predict_records(self, records: list[Record]) -> list[JsonDict]:
+        return list(map(record_to_json, parse_records(self.parser, records)))
 
     @overrides
     def predict_instance(self, instance: Instance) -> JsonDict:
@@ -89,15 +83,5 @@ class ParserPredictor(Predictor):
             raise ConfigurationError("--multitask-head only works with a multitask model")
         hardware.dedicate_process()
         self.parser.batch_size = batch_size
-        if use_dataset_reader:
-            parse_files(self.parser, [input_file], output_file)
-            return
-        check_paths([input_file], output_file)
-        language, source = self.parser.reader.language, source_name(input_file)
-        to_parse, to_keep = tee(read_values(input_file))
-        parsed = self.parser.parse(from_json(v, language, source, line) for line, v in to_parse)
-        with open_output(output_file) as file:
-            for sentence, (_, value) in zip(with_progress(parsed), to_keep, strict=True):
-                # A lone surrogate in another field goes back as the escape that it came as.
-                line = self.dump_line(value | to_json(sentence))
-                file.write(line.encode(errors="backslashreplace"))
+        kind = self.parser.reader.format.key if use_dataset_reader else "json"
+        parse_files(self.parser, [input_file], output_file, input=kind)

@@ -1,15 +1,16 @@
 """The progress bar of commands that parse."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from tqdm import tqdm
 
-from ire2f_allennlp.sentence import Sentence
+Item = TypeVar("Item")
 
 
-def with_progress(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+def with_progress(items: Iterable[Item], weight: Callable[[Item], int]) -> Iterator[Item]:
     """Count the words on standard error, if that is a terminal and the work takes a while."""
     with tqdm(desc="parsing", unit=" words", unit_scale=True, delay=1, disable=None) as bar:
-        for sentence in sentences:
-            bar.update(len(sentence.words))
-            yield sentence
+        for item in items:
+            bar.update(weight(item) - 1)  # a sentence weighs one more than its words
+            yield item

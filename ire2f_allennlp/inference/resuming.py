@@ -22,13 +22,13 @@ class Bookmark:
     """How many sentences and bytes of `partial` are final, and what they were made from."""
 
     def __init__(
-        self, partial: Path, parser: Parser, inputs: Sequence[FilePath], skip_bad: bool
+        self, partial: Path, parser: Parser, inputs: Sequence[FilePath], choices: dict[str, object]
     ) -> None:
         self.partial = partial
         self.path = record_path(partial)
         self.parser = parser
         self.inputs = inputs
-        self.skip_bad = skip_bad
+        self.choices = choices
 
     @cached_property
     def _origin(self) -> dict[str, object]:
@@ -41,7 +41,9 @@ class Bookmark:
             "refinement": list(parser.refinement),
             "device": parser.device.type,
             "batch size": parser.batch_size,
-            "choice of --skip-bad": self.skip_bad,
+            "calibration": list(parser.model.calibration),
+            "language": parser.splitter.language,
+            **self.choices,
         }
 
     def save(self, sentences: int, size: int) -> None:

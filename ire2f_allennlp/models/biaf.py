@@ -11,13 +11,14 @@ from allennlp.data import Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn import InitializerApplicator, RegularizerApplicator
-from more_itertools import last
+from more_itertools import consume, last
 from overrides import overrides
 from torch import Tensor, nn
 
 from ire2f_allennlp.data.batch import Batch
 from ire2f_allennlp.data.vocabulary import labels_of, tag_namespace
 from ire2f_allennlp.models.results import differ, edge_lists, fill_blanks, within
+from ire2f_allennlp.modules.calibration import Calibration
 from ire2f_allennlp.modules.draft import Context, Draft, Edges
 from ire2f_allennlp.modules.dropout import Dropout
 from ire2f_allennlp.modules.part import Part
@@ -26,6 +27,7 @@ from ire2f_allennlp.modules.tagger import Tagger
 from ire2f_allennlp.refiners.refiner import Refiner
 from ire2f_allennlp.scoring.scorer import Scorer
 from ire2f_allennlp.sentence import BLANK, Sentence
+from ire2f_allennlp.structures import keeping
 from ire2f_allennlp.structures.structure import Decoded, Structure
 from ire2f_allennlp.structures.tree import Tree
 
@@ -55,6 +57,8 @@ class Biaf(Model):
         dropout: float = 0.33,
         initializer: InitializerApplicator | None = None,
         regularizer: RegularizerApplicator | None = None,
+        serialization_dir: str = "",
+        from_archive: bool = False,
     ) -> None:
         super().__init__(vocab, regularizer)  # type: ignore[arg-type]
         self.embedder = embedder
@@ -83,6 +87,7 @@ class Biaf(Model):
         self.input_dropout, self.dropout = Dropout(input_dropout), Dropout(dropout)
         self._scores = self.structure.new_scorer()
         self._draft_count: int | None = None
+        self.calibration = Calibration.load(serialization_dir) if from_archive else Calibration()
         if initializer is not None:
             initializer(self)
 
@@ -99,16 +104,26 @@ class Biaf(Model):
             self._scores.add_all(batch.sentences, output["sentences"])
         return output
 
-    def parse(self, batch: Batch, drafts: Drafts = "last") -> list[tuple[Sentence, ...]]:
+    def parse(
+        self, batch: Batch, drafts: Drafts = "last", keep: bool = False
+    ) -> list[tuple[Sentence, ...]]:
         """For each sentence, copies with predicted edges, and predicted tags for blanks: one from
         the "last" draft, or from "all". With "changes", a parse that differs from the next in its
-        probabilities alone is not built, and the next stands in its place."""
+        probabilities alone is not built, and the next stands in its place.
+
+        With `keep`, the last parse has all the annotation of its sentence.
+        """
         context = self._encode(batch)
+        if keep:
+            consume(map(self.structure.check_kept, batch.sentences))
+            context = self.structure.around(context, batch.sentences)
         made = (draft for draft, _ in islice(self._steps(context), self._draft_count))
         chosen = [last(made)] if drafts == "last" else made
         decoded = [self.structure.decode(draft, context) for draft in chosen]
-        tagged = self._tagged(context, batch.sentences)
+        tagged = self._tagged(context, batch.sentences, keep)
         parses = [self._sentences(decoded[-1], context, tagged)]
+        if keep:
+            consume(map(keeping.restore, batch.sentences, parses[0]))
         for later, earlier in pairwise(reversed(decoded)):
             if drafts == "all":
                 parses.append(self._sentences(earlier, context, tagged))
@@ -194,12 +209,14 @@ class Biaf(Model):
             losses.append(tagger.loss(context.encoded, gold.tags[column]))
         return torch.stack(losses).sum() / context.lengths.sum()
 
-    def _tagged(self, context: Context, inputs: Sequence[Sentence]) -> list[_Tagged]:
+    def _tagged(
+        self, context: Context, inputs: Sequence[Sentence], keep: bool = False
+    ) -> list[_Tagged]:
         tags = {name: self.taggers[name].predict(context.encoded) for name in self._written_columns}
         tagged: list[_Tagged] = []
         for row, sentence in enumerate(inputs):
             columns = dict(sentence.columns)
-            for name in self.structure.answer_columns:
+            for name in () if keep else self.structure.answer_columns:
                 columns.pop(name, None)
             for name, predicted in tags.items():
                 guesses = predicted[row][: len(sentence.words)]
@@ -210,6 +227,7 @@ class Biaf(Model):
     def _sentences(
         self, decoded: Decoded, context: Context, tagged: list[_Tagged]
     ) -> list[Sentence]:
+        decoded = decoded._replace(probabilities=self.calibration(decoded.probabilities))
         edges = edge_lists(decoded, self.structure.labels, len(tagged))
         parsed = [
             sentence.with_annotation(own, columns)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 FORBIDDEN = -1e9  # the score of an edge that cannot exist; finite, so that no row gives NaN
+_CERTAIN = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +136,7 @@ class Context:
     encoded: Tensor  # [batch, nodes, width]: the encoder's output, after ROOT's vector
     mask: Tensor  # [batch, nodes]
     allowed: Tensor  # [batch, dependent, head]
+    required: Tensor | None = None  # the same: edges of a graph that the input gives
 
     @property
     def lengths(self) -> Tensor:
@@ -142,4 +144,5 @@ class Context:
         return self.mask.sum(1) - 1
 
     def forbid(self, edge_scores: Tensor) -> Tensor:
-        return edge_scores.float().where(self.allowed, FORBIDDEN)
+        scores = edge_scores.float().where(self.allowed, FORBIDDEN)
+        return scores if self.required is None else scores.masked_fill(self.required, _CERTAIN)

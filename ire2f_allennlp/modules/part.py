@@ -15,7 +15,7 @@ class Part:
         self.numbers = chosen.nonzero().flatten()
 
     def context(self, whole: Context) -> Context:
-        return Context(*map(self._rows, (whole.embedded, whole.encoded, whole.mask, whole.allowed)))
+        return Context(**{k: self._rows(v) for k, v in vars(whole).items() if v is not None})
 
     def edges(self, whole: Edges) -> tuple[Edges, Tensor]:
         """Those in this part, and their places among all."""

@@ -49,11 +49,13 @@ class SenseTagger(nn.Module):
         scores = zip(*tables, strict=True)
         for sentence, words in zip(sentences, predicates, strict=True):
             texts, marks = sentence.column(self.source), list(sentence.column("predicate"))
-            senses = [BLANK] * len(texts)
+            senses = list(sentence.column("sense"))
             for word in words:
                 text = sentence.words[word - 1] if texts[word - 1] == BLANK else texts[word - 1]
                 marks[word - 1] = PREDICATE
-                senses[word - 1] = self.lexicon.best(text, *next(scores))
+                own_scores = next(scores)
+                if senses[word - 1] == BLANK:
+                    senses[word - 1] = self.lexicon.best(text, *own_scores)
             sentence.columns = {**sentence.columns, "predicate": marks, "sense": senses}
 
     def _scores(self, encoded: Tensor, places: list[tuple[int, int]]) -> Sequence[Tensor]:

@@ -49,6 +49,12 @@ class Propositions(Graph):
                     raise sentence.error('this model needs the column "predicate", of Y and _')
 
     @overrides
+    def check_kept(self, sentence: Sentence) -> None:
+        super().check_kept(sentence)
+        if any(edge.head == 0 for edge in sentence.edges):
+            raise sentence.error("a role's head must be a word, not 0")
+
+    @overrides
     def allowed_edges(self, mask: Tensor, sentences: Sequence[Sentence]) -> Tensor:
         """A predicate may be its own argument, and ROOT has no edges."""
         words = mask.clone()

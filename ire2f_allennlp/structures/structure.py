@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -16,6 +17,7 @@ from ire2f_allennlp.modules.draft import FORBIDDEN, Context, Draft, Edges
 from ire2f_allennlp.modules.tagger import summed_cross_entropy
 from ire2f_allennlp.scoring.scorer import Scorer
 from ire2f_allennlp.sentence import Sentence
+from ire2f_allennlp.structures import keeping
 
 
 class Decoded(NamedTuple):
@@ -58,6 +60,15 @@ class Structure(nn.Module, Registrable):
 
     def check(self, sentences: Sequence[Sentence]) -> None:
         """Raise an InputError for a sentence that this structure cannot take."""
+
+    def check_kept(self, sentence: Sentence) -> None:
+        """Raise an InputError if no result could have the sentence's own edges."""
+        keeping.check_edges(sentence)
+
+    def around(self, context: Context, sentences: Sequence[Sentence]) -> Context:
+        """The context in which every draft has the sentences' own edges."""
+        given = keeping.as_mask([sentence.edges for sentence in sentences], context.allowed)
+        return replace(context, allowed=context.allowed | given, required=given)
 
     def allowed_edges(self, mask: Tensor, sentences: Sequence[Sentence]) -> Tensor:
         """[batch, nodes] to [batch, dependent, head]. No node heads itself or ROOT."""

@@ -1,6 +1,7 @@
 """Dependency trees: each word has one head, and one word hangs from ROOT."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -8,10 +9,12 @@ from allennlp.data import Vocabulary
 from overrides import overrides
 from torch import Tensor
 
+from ire2f_allennlp.formats.conllu import find_cycle
 from ire2f_allennlp.modules.draft import Context, Edges
 from ire2f_allennlp.scoring.attachment import AttachmentScorer
 from ire2f_allennlp.scoring.scorer import Scorer
-from ire2f_allennlp.sentence import MAX_WORDS, Sentence
+from ire2f_allennlp.sentence import HEADLESS_LABELS, MAX_WORDS, Edge, Sentence
+from ire2f_allennlp.structures import keeping
 from ire2f_allennlp.structures.spanning_tree import best_projective_trees, best_trees
 from ire2f_allennlp.structures.structure import Structure
 
@@ -49,6 +52,44 @@ class Tree(Structure):
             if len(sentence.words) > self.max_words:
                 cause = f"this model's decoder takes at most {self.max_words} words a sentence"
                 raise sentence.error(cause)
+
+    @overrides
+    def check_kept(self, sentence: Sentence) -> None:
+        super().check_kept(sentence)
+        edges, not_roots = self._implied(sentence)
+        heads = [0] * (len(sentence.words) + 1)
+        seen = set()
+        for head, word, _, _ in edges:
+            if word in seen:
+                raise sentence.error(f"word {word} is given two heads", word)
+            seen.add(word)
+            heads[word] = head
+        if word := find_cycle(heads):
+            raise sentence.error(f"the given heads make a cycle through word {word}", word)
+        roots = [edge.dependent for edge in edges if edge.head == 0]
+        if roots[1:]:
+            cause = f"words {roots[0]} and {roots[1]} are both given as the root; a tree has one"
+            raise sentence.error(cause, roots[1])
+        if not roots and len(edges) + len(not_roots) == len(sentence.words):
+            raise sentence.error("the given heads and labels leave no word that could be the root")
+
+    @overrides
+    def around(self, context: Context, sentences: Sequence[Sentence]) -> Context:
+        sides = zip(*map(self._implied, sentences), strict=True)
+        given, barred = (keeping.as_mask(edges, context.allowed) for edges in sides)
+        barred[:, :, 0] |= given[:, :, 0].any(1, True)
+        return replace(context, allowed=given.where(given.any(-1, True), context.allowed & ~barred))
+
+    def _implied(self, sentence: Sentence) -> tuple[list[Edge], list[Edge]]:
+        """The edges that must be, and those from ROOT that cannot: a label may say which."""
+        edges = list(sentence.edges)
+        not_roots: list[Edge] = []
+        for word, label in enumerate(sentence.column(HEADLESS_LABELS), 1):
+            if label in self.labels:
+                off_root, on_root = self.label_penalties[:, self.labels.index(label)].tolist()
+                if off_root or on_root:
+                    (edges if off_root else not_roots).append(Edge(0, word, label))
+        return edges, not_roots
 
     @overrides
     def probabilities(self, edge_scores: Tensor, context: Context) -> Tensor:

@@ -10,7 +10,7 @@ from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.data.loader import LengthLoader
-from ire2f_allennlp.formats.files import file_digest, is_regular_file
+from ire2f_allennlp.formats.files import file_digest, is_regular_file, paths_of
 from ire2f_allennlp.models.biaf import Biaf
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,8 @@ class SameFiles(TrainerCallback):
 
     def __init__(self, serialization_dir: str, loaders: list[DataLoader]) -> None:
         super().__init__(serialization_dir)
-        paths = [loader.data_path for loader in loaders if hasattr(loader, "data_path")]
+        given = (loader.data_path for loader in loaders if hasattr(loader, "data_path"))
+        paths = [path for several in given for path in paths_of(several)]
         self.paths = list(filter(is_regular_file, paths))
         self.digests = list(map(file_digest, self.paths))
 

@@ -17,11 +17,11 @@ from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.data.loader import LengthLoader
-from ire2f_allennlp.formats.files import FilePath
+from ire2f_allennlp.formats.files import FilePath, paths_of
 from ire2f_allennlp.formats.output import open_output
 from ire2f_allennlp.inference import hardware
 from ire2f_allennlp.inference.files import check_paths
-from ire2f_allennlp.inference.parser import Parser
+from ire2f_allennlp.inference.parser import Parser, weight
 from ire2f_allennlp.inference.progress import with_progress
 from ire2f_allennlp.scoring.iterations import IterationScorer
 from ire2f_allennlp.sentence import Sentence
@@ -57,7 +57,7 @@ class ParserEvaluator(Evaluator):
     ) -> dict[str, Any]:
         if not isinstance(data_loader, LengthLoader):
             raise ConfigurationError("the parser evaluator needs the by_length data loader")
-        check_paths([data_loader.data_path], predictions_output_file)
+        check_paths(paths_of(data_loader.data_path), predictions_output_file)
         hardware.dedicate_process()
         device = (
             torch.device("cpu") if self.precision == "int8" else int_to_device(self.cuda_device)
@@ -91,7 +91,7 @@ class ParserEvaluator(Evaluator):
             parsed = zip(parser.parse(inputs))
         scoring = IterationScorer(parser.model.structure.new_scorer)
         with open_output(output) if output else nullcontext() as file:
-            for parses, gold in zip(parsed, with_progress(golds), strict=True):
+            for parses, gold in zip(parsed, with_progress(golds, weight), strict=True):
                 scoring.add(gold, parses)
                 if file:
                     file.write(parser.reader.format.render(parses[-1]).encode())

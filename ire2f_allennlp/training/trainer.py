@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import os
 import random
 import time
 from collections.abc import Iterable
@@ -16,12 +17,14 @@ from allennlp.errors import UserError
 from allennlp.training import GradientDescentTrainer, Trainer, TrainerCallback
 from allennlp.training.trainer import TrainerCheckpoint
 from overrides import overrides
+from torch import distributed
 
 from ire2f_allennlp.data.field import sentence_of
 from ire2f_allennlp.data.loader import LengthLoader, corpus_scale
 from ire2f_allennlp.inference import hardware
 from ire2f_allennlp.inference.workers import batch_workers
 from ire2f_allennlp.models.biaf import Biaf
+from ire2f_allennlp.training.calibrating import calibrate
 from ire2f_allennlp.training.corpus_checks import SameFiles, check_corpus
 from ire2f_allennlp.training.frozen import stored_features
 from ire2f_allennlp.training.parallel import StepLoader, Steps
@@ -79,8 +82,16 @@ class ParserTrainer(GradientDescentTrainer):
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> "ParserTrainer":
         # The stock constructor builds the schedule, so the number of steps must be settled first.
         loader, batches = extras["data_loader"], params.get("num_gradient_accumulation_steps", 1)
+        if "local_rank" in params:  # a distributed run gives it twice
+            extras.pop("local_rank", None)
         side_by_side = params.pop_bool("parallel_batches", False)
         on_cpu = params.get("cuda_device") == -1 or not torch.cuda.is_available()
+        if is_distributed() and isinstance(loader, LengthLoader):
+            loader.rank, loader.processes = distributed.get_rank(), distributed.get_world_size()
+            if side_by_side:  # the processes are what runs side by side
+                batches = params["num_gradient_accumulation_steps"] = max(
+                    1, batches // loader.processes
+                )
         if side_by_side and not on_cpu and isinstance(loader, LengthLoader):
             # A GPU takes a whole step as one batch.
             loader.enlargement, batches = batches, 1
@@ -102,7 +113,7 @@ class ParserTrainer(GradientDescentTrainer):
         hardware.keep_freed_memory()
         hardware.keep_kernels(8192)  # each epoch has the same thousands of shapes
         steps = math.ceil(len(self.data_loader) / self._num_gradient_accumulation_steps)
-        cores = torch.get_num_threads()
+        cores = max(1, torch.get_num_threads() // int(os.environ.get("ALLENNLP_PROCS_PER_NODE", 1)))
         workers = min(cores, getattr(self.data_loader, "batches", 1))
         with (
             batch_workers(workers, cores // workers) as pool,
@@ -114,7 +125,15 @@ class ParserTrainer(GradientDescentTrainer):
             epochs = self._num_epochs
             self.progress = TrainingProgress(epochs, epochs * steps, self._primary)
             with self.progress.bar:
-                return super().train()
+                metrics = super().train()
+            self._calibrate()
+            return metrics
+
+    def _calibrate(self) -> None:
+        if self._primary and isinstance(self.model, Biaf) and self._validation_data_loader:
+            with hardware.autocast(self.cuda_device, self._dtype):
+                self.model.calibration = calibrate(self.model, self._validation_data_loader)
+            self.model.calibration.save(self._serialization_dir)
 
     @overrides
     def batch_outputs(self, batch: TensorDict, for_training: bool) -> dict[str, torch.Tensor]:

@@ -1,0 +1,1 @@
+"""The server of `ire2f serve`, and its page."""
