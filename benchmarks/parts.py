@@ -82,6 +82,25 @@ def accuracy(repeats):
     plot(points, WORK / "accuracy-speed.png")
 
 
+def shortcuts(repeats):
+    """Dev scores under each setting, as changes from that in fp32 with every iteration."""
+    turkish = Ours("`tree/fast`", "tr/fast", config="tree/fast")
+    turkish.train_once(corpus("tr"), corpus("tr", "dev"))
+    models = [(fast(task), task) for task in ("tree", "sdp", "srl")]
+    settings = [("fp32", "--no-early-exit"), ("fp32", "--early-exit")]
+    settings += [("bf16", "--no-early-exit"), ("int8", "--no-early-exit")]
+    rows = []
+    for model, name in [*models, (turkish, "tr"), (LARGE, "tree")]:
+        scores, dev = [], corpus(name, "dev")
+        for setting in settings:
+            with_options(model, "--precision", *setting).parse(model.write_input(dev, "all"))
+            scores.append(measure.accuracy(model, dev))
+        changes = (f"{score - scores[0]:+.2f}" for score in scores[1:])
+        rows.append([model.name, name, f"{scores[0]:.2f}", *changes])
+    header = ["Model", "Corpus", "fp32", "Early exit", "bf16", "int8"]
+    measure.print_table("What the shortcuts cost on dev", header, rows)
+
+
 def interfaces(repeats):
     commands = ["ire2f parse", "allennlp predict", "allennlp evaluate"]
     names = {command: f"`{command}`" for command in commands} | {"parser": "`Parser.parse`"}
@@ -219,6 +238,6 @@ def graph_accuracy(repeats):
 
 BY_DEFAULT = [
     *(training, equal_size, small_model, accuracy, interfaces, scale, lengths, other_treebanks),
-    *(one_sentence, scoring, transformer, table5, graphs, second_order),
+    *(shortcuts, one_sentence, scoring, transformer, table5, graphs, second_order),
 ]
 ALL = [*BY_DEFAULT, graph_accuracy]

@@ -10,7 +10,11 @@ def plot(points, path):
     axes = figure.add_subplot(xscale="log", xlabel="words a second", ylabel="LAS, English-EWT test")
     for name, (speed, score, is_ours) in points.items():
         axes.scatter(speed, score, color="tab:blue" if is_ours else "tab:gray")
-        place = {"xytext": (0, 7 if is_ours else -14), "textcoords": "offset points", "ha": "center"}
+        place = {
+            "xytext": (0, 7 if is_ours else -14),
+            "textcoords": "offset points",
+            "ha": "center",
+        }
         axes.annotate(name, (speed, score), fontsize=8, **place)
     axes.margins(0.15)
     axes.set_xticks([2000, 5000, 10_000, 20_000, 50_000, 100_000])

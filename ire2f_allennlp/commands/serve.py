@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ire2f_allennlp.inference import archives, hardware
     from ire2f_allennlp.inference.predictor import ParserPredictor
 
-    hardware.dedicate_process(kernels=512)
+    hardware.dedicate_process(kernels=1024)  # small batches do come in the same shapes again
     archive = archives.load(arguments.model)
     reader = archive.validation_dataset_reader
     predictor = ParserPredictor(archive.model, reader, **parser_options(arguments))

@@ -21,6 +21,7 @@ from ire2f_allennlp.formats.json_lines import Record
 from ire2f_allennlp.formats.outputs import Renderer
 from ire2f_allennlp.inference.parser import Parser
 from ire2f_allennlp.inference.predictor import ParserPredictor
+from ire2f_allennlp.inference.workers import use_cores
 from ire2f_allennlp.sentence import InputError, Sentence
 
 MAX_REQUEST_BYTES = 100_000
@@ -35,7 +36,8 @@ def make_app(predictor: ParserPredictor, hosts: list[str]) -> FastAPI:
     """`hosts` are the names that it answers to, so that no other site's page can pose as it."""
     # FastAPI's own pages of docs would load scripts from the network.
     app = FastAPI(title="ire2f", docs_url=None, redoc_url=None, responses=_REFUSALS)
-    thread = ThreadPoolExecutor(1)
+    # A small batch runs in this thread itself, where a team of torch's would only wait on others.
+    thread = ThreadPoolExecutor(1, initializer=use_cores, initargs=(1,))
     parsing = Batcher(predictor.predict_records, thread)
     drawing = Batcher(partial(_draw_records, predictor.parser), thread)
 

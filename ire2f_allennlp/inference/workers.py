@@ -11,7 +11,7 @@ import torch
 def batch_workers(workers: int, cores_each: int = 1) -> Iterator[ThreadPoolExecutor]:
     """A pool whose threads keep to their share of the cores."""
     torch_threads = torch.get_num_threads()
-    pool = ThreadPoolExecutor(workers, initializer=_use_cores, initargs=(cores_each,))
+    pool = ThreadPoolExecutor(workers, initializer=use_cores, initargs=(cores_each,))
     try:
         yield pool
     finally:
@@ -19,6 +19,6 @@ def batch_workers(workers: int, cores_each: int = 1) -> Iterator[ThreadPoolExecu
         torch.set_num_threads(torch_threads)  # the workers changed the default of new threads
 
 
-def _use_cores(cores: int) -> None:
+def use_cores(cores: int) -> None:
     torch.get_num_threads()  # torch's first call in a thread sets its count, so get that over with
     torch.set_num_threads(cores)
