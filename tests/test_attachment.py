@@ -68,6 +68,8 @@ def test_scoring_imports_no_torch():
     done = run("ire2f", "score", DEV, DEV, env={"PYTHONPROFILEIMPORTTIME": 1})
     assert done.stdout.split()[:4] == ["UAS", "100.00", "LAS", "100.00"]
     assert "scoring.attachment" in done.stderr and "torch" not in done.stderr
+    done = run("ire2f", "--help", env={"PYTHONPROFILEIMPORTTIME": 1})
+    assert "commands.serve" in done.stderr and "torch" not in done.stderr
 
 
 def test_the_ptb_convention_compares_full_labels_and_skips_punctuation(tmp_path, capsys):

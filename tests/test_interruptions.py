@@ -164,8 +164,8 @@ def stopped(tmp_path, parser, monkeypatch):
     (tmp_path / "in").write_bytes(5 * TRAIN.read_bytes())
     parsed, parse = [], Parser.parse
 
-    def stop_once(self, sentences):
-        for sentence in parse(self, sentences):
+    def stop_once(self, sentences, **options):
+        for sentence in parse(self, sentences, **options):
             parsed.append(sentence)
             if len(parsed) == 200 and not (tmp_path / "was stopped").exists():
                 (tmp_path / "was stopped").touch()

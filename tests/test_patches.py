@@ -183,7 +183,6 @@ def test_a_stock_experiment_runs_quietly_with_the_stock_predictor_and_progress_b
 
 def test_archives_carry_the_assets_folder(tmp_path, archive):
     shutil.copytree(archive.parent, tmp_path / "run")
-    (tmp_path / "run/assets").mkdir()
     (tmp_path / "run/assets/table").write_text("kept")
     with tarfile.open(archive_model(tmp_path / "run")) as saved:
         assert saved.extractfile("assets/table").read() == b"kept"

@@ -118,6 +118,7 @@ def test_the_rate_decays_by_step_and_adam_gives_way_to_amsgrad(tmp_path):
         "trainer.callbacks": [{"type": "switch_to_amsgrad", "patience_steps": 3}],
         "trainer.num_epochs": None,
         "trainer.patience_steps": 5,
+        "trainer.validation_metric": "+UPOS",  # edges start in ties, which any step would break
     }
     for limit, steps in [(3, 3), (4, 4), (50, 6)]:
         config = demo_config(settings | {"trainer.max_steps": limit})

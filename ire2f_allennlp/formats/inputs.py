@@ -19,24 +19,12 @@ from ire2f_allennlp.formats.format import Format
 from ire2f_allennlp.formats.json_lines import Record, read_records
 from ire2f_allennlp.formats.recognition import is_json, table_line
 from ire2f_allennlp.formats.registry import TABLES
+from ire2f_allennlp.formats.strings import TEXT_KINDS, of_lines
 from ire2f_allennlp.formats.text import Splitter
 from ire2f_allennlp.sentence import ONE_LINE, InputError, Sentence
 
-TEXT_KINDS = ("text", "lines", "tokens")
 KINDS = (*TEXT_KINDS, "json", *TABLES)
 _TABLE_SUFFIXES = {".conll", ".conllu", ".conllx", ".conll09", ".sdp"}
-
-
-def split_lines(
-    lines: Iterable[tuple[int, str]], kind: str, splitter: Splitter, source: str = ""
-) -> Iterator[Sentence]:
-    """A sentence for each line that is not blank. Its "tokens" are never split again."""
-    for number, line in lines:
-        if kind == "lines" and line.strip():
-            yield splitter.sentence(line, source, number)
-        elif line.strip():
-            words = line.strip().split("\t" if "\t" in line.strip() else None)
-            yield Sentence.from_words(words, source=source, line=number)
 
 
 @dataclass
@@ -55,7 +43,7 @@ class Inputs:
     def read(self, paths: Iterable[FilePath]) -> Iterator[Record]:
         self._numbers = count(1)
         for path in paths:
-            if self.kind or _TABLE_SUFFIXES.intersection(Path(path).suffixes[-2:]):
+            if self.kind or self.skipping or _TABLE_SUFFIXES & set(Path(path).suffixes[-2:]):
                 yield from self._read(path, self.kind or self.table.key)
                 continue
             with open_source(path) as source:
@@ -100,7 +88,7 @@ class Inputs:
         if kind in TABLES:
             sentences = TABLES[kind].read(path, annotated=False)
             return (replace(sentence, other_lines=(), layout="") for sentence in sentences)
-        return split_lines(read_lines(path), kind, self.splitter, source_name(path))
+        return of_lines(read_lines(path), kind, self.splitter, source_name(path))
 
     def _numbered(self, sentence: Sentence) -> Sentence:
         return numbered(sentence, self.table, next(self._numbers)) if sentence.words else sentence

@@ -87,7 +87,8 @@ class Splitter:
 
 def _composed(text: str) -> tuple[str, list[int]]:
     """The text with its accents composed, and each new place's old one."""
-    pieces, places, start = [], [], 0
+    pieces, start = [], 0
+    places: list[int] = []
     for end, character in enumerate(text[1:] + " ", 1):
         if unicodedata.combining(character):
             continue

@@ -1,7 +1,7 @@
 """The one path by which a trained model parses."""
 
 from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
@@ -12,29 +12,25 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.data import DatasetReader
 from allennlp.models import Model
 from allennlp.nn.util import move_to_device
-from more_itertools import sliced
 
 from ire2f_allennlp.data.batching import group_by_length
 from ire2f_allennlp.data.readers import SentenceReader
 from ire2f_allennlp.formats.files import FilePath
-from ire2f_allennlp.formats.inputs import TEXT_KINDS, split_lines
+from ire2f_allennlp.formats.strings import FEW_SENTENCES, Given, as_sentences
 from ire2f_allennlp.formats.text import Splitter
 from ire2f_allennlp.inference import archives, hardware
 from ire2f_allennlp.inference.freezing import freeze
 from ire2f_allennlp.inference.workers import batch_workers
 from ire2f_allennlp.models.biaf import Biaf, Drafts
-from ire2f_allennlp.sentence import InputError, Sentence
+from ire2f_allennlp.sentence import Sentence
 
 WINDOW_WORDS = 100_000  # read and sorted by length at a time, which bounds memory
 _CPU_BATCH_WORDS, _GPU_BATCH_WORDS = 4000, 32_000
 # Memory grows with sentence length too, so long sentences go in smaller batches.
 _SHORT_SENTENCE, _LONG_BATCH_WORDS = 100, 2000
 _GPU_THREADS = 2  # one prepares a batch while the GPU has the other's
-_FEW_SENTENCES = 8  # for these, starting threads takes longer than it saves
-_TEXT_AT_A_TIME = 1 << 16  # characters
 
 Item = TypeVar("Item")
-Inputs = str | Iterable[Sentence | Sequence[str] | str]
 Parses = tuple[Sentence, ...]  # of one sentence; the last is the result
 
 
@@ -81,7 +77,7 @@ class Parser:
         return cls(loaded.model, loaded.validation_dataset_reader, **options)
 
     def parse(
-        self, sentences: Inputs, *, input: str = "text", keep: bool = False
+        self, sentences: Given, *, input: str = "text", keep: bool = False
     ) -> Iterator[Sentence]:
         """Yield a parsed Sentence for each Sentence, list of words or string, lazily and in order.
 
@@ -89,16 +85,18 @@ class Parser:
         "lines", or ready "tokens" on each, as `input` says. With `keep`, a Sentence's own edges
         and tags stay, and the rest is parsed around them.
         """
-        return (parses[-1] for parses in self._parse(self._read(sentences, input), "last", keep))
+        given = as_sentences(sentences, input, self.splitter)
+        return (parses[-1] for parses in self._parse(given, "last", keep))
 
     def parse_iterations(
-        self, sentences: Inputs, *, input: str = "text", changes_only: bool = False
+        self, sentences: Given, *, input: str = "text", changes_only: bool = False
     ) -> Iterator[Parses]:
         """As `parse`, but yield each sentence's base parse and that of each iteration after it.
 
         `changes_only` is faster: a parse with the next one's edges and labels is that same object.
         """
-        return self._parse(self._read(sentences, input), "changes" if changes_only else "all")
+        given = as_sentences(sentences, input, self.splitter)
+        return self._parse(given, "changes" if changes_only else "all")
 
     def check(self, sentence: Sentence, keep: bool = False) -> None:
         """Raise the InputError that parsing this sentence would."""
@@ -107,41 +105,11 @@ class Parser:
         if keep:
             self.model.structure.check_kept(sentence)
 
-    def _read(self, given: Inputs, kind: str) -> Iterable[Sentence]:
-        """A list if there are few, and else a stream."""
-        if kind not in TEXT_KINDS:
-            raise ConfigurationError(f"input must be one of {TEXT_KINDS}, not {kind!r}")
-        if isinstance(given, str):
-            if kind == "text":
-                found = self.splitter.sentences(sliced(given, _TEXT_AT_A_TIME))
-            else:
-                found = split_lines(enumerate(given.split("\n"), 1), kind, self.splitter)
-            return list(found) if len(given) < _TEXT_AT_A_TIME else found
-        if kind == "text" and isinstance(given, list | tuple) and self._are_words(given):
-            cause = f"{given!r:.60} looks like one sentence's words, which must be a list in a list"
-            raise InputError(f'{cause}. If each is a sentence, pass input="lines"')
-        found = (self._as_sentence(item, kind) for item in given)
-        return list(found) if isinstance(given, Sized) and len(given) <= _FEW_SENTENCES else found
-
-    def _are_words(self, items: Sequence[Any]) -> bool:
-        unspaced = len(items) > 1 and all(isinstance(s, str) and " " not in s for s in items)
-        return unspaced and 2 * sum(len(self.splitter.sentence(s).words) for s in items) < 3 * len(
-            items
-        )
-
-    def _as_sentence(self, item: Sentence | Sequence[str] | str, kind: str) -> Sentence:
-        if isinstance(item, str):
-            return (
-                Sentence.from_words(item.split())
-                if kind == "tokens"
-                else self.splitter.sentence(item)
-            )
-        return item if isinstance(item, Sentence) else Sentence.from_words(item)
-
     def _parse(
         self, sentences: Iterable[Sentence], drafts: Drafts, keep: bool = False
     ) -> Iterator[Parses]:
-        few = isinstance(sentences, list) and len(sentences) <= _FEW_SENTENCES
+        # For a few, starting threads takes longer than it saves.
+        few = isinstance(sentences, list) and len(sentences) <= FEW_SENTENCES
         alone = few and self.threads >= torch.get_num_threads()
         parse_batch = partial(self._parse_batch, drafts=drafts, keep=keep)
         with nullcontext() if alone else batch_workers(self.threads) as pool:

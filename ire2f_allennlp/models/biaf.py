@@ -1,6 +1,7 @@
 """The one parser: embedder, encoder, scorer, refiners, structure and taggers."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any, Literal, cast
 
@@ -95,11 +96,11 @@ class Biaf(Model):
     def forward(self, batch: Batch) -> dict[str, Any]:
         """The loss of a word on average and, outside training, the parsed sentences."""
         context = self._encode(batch)
-        steps = list(self._steps(context))
-        output: dict[str, Any] = {"loss": self._loss(steps, context, batch)}
+        drafts = self._drafts(context)
+        output: dict[str, Any] = {"loss": self._loss(drafts, context, batch)}
         if not self.training:
             inputs = list(map(self.without_targets, batch.sentences))
-            decoded = self.structure.decode(steps[-1][0], context)
+            decoded = self.structure.decode(drafts[-1], context)
             output["sentences"] = self._sentences(decoded, context, self._tagged(context, inputs))
             self._scores.add_all(batch.sentences, output["sentences"])
         return output
@@ -190,7 +191,13 @@ class Biaf(Model):
             for iteration, draft in enumerate(refiner(draft, context, self.structure)):  # noqa: B020
                 yield draft, iteration > 0 or refiner.supervises_input
 
-    def _loss(self, steps: list[tuple[Draft, bool]], context: Context, batch: Batch) -> Tensor:
+    def _drafts(self, context: Context) -> list[Draft]:
+        """All of them, each marked with whether it has a loss."""
+        drafts, keep_loss = zip(*self._steps(context), strict=True)
+        pairs = zip(drafts, [*keep_loss[1:], True], strict=True)
+        return [draft if keeps else replace(draft, supervised=False) for draft, keeps in pairs]
+
+    def _loss(self, drafts: list[Draft], context: Context, batch: Batch) -> Tensor:
         gold = batch.gold
         assert gold is not None
         if gold.tags.keys() != self._tag_columns:
@@ -201,8 +208,8 @@ class Biaf(Model):
         edges = Edges.between(*gold.edges.T, nodes=context.mask.size(1))  # type: ignore[misc]
         losses = [
             self.structure.loss(draft, context, edges, gold.labels)
-            for (draft, _), (_, keeps_loss) in pairwise([*steps, (steps[-1][0], True)])
-            if draft.supervised and keeps_loss
+            for draft in drafts
+            if draft.supervised
         ]
         losses.append(self.structure.word_loss(context, batch.sentences))
         for column, tagger in self.taggers.items():
