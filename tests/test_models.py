@@ -132,7 +132,7 @@ def test_every_parameter_gets_a_gradient(tmp_path, name, task):
 
 
 def test_the_loss_is_summed_over_iterations(parser):
-    model, sentences = parser.model, list(Conllu().read(TRAIN))[:3]
+    model, sentences = parser.model.eval(), list(Conllu().read(TRAIN))[:3]
     batch = parser.reader.builder.build(sentences, model.vocab, gold=True)
     context = model._encode(batch)
     drafts = list(model._drafts(context))

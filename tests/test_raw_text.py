@@ -165,6 +165,8 @@ def test_json_lines_keep_their_fields_and_gain_offsets(archive, parser, tmp_path
         [[0, 2], [4, 8]],
     )
     assert Predictor.from_path(archive, precision="fp32").predict_batch_json(values) == outputs
+    with pytest.raises(UserError, match="would lose the fields"):
+        parse_files(parser, [TEST, tmp_path / "in"], tmp_path / "out")
 
 
 def test_the_language_can_be_chosen(archive):

@@ -9,6 +9,7 @@ import pytest
 import torch
 from allennlp.commands.train import TrainModel
 from allennlp.common import Params
+from allennlp.errors import UserError
 
 from ire2f_allennlp import Edge, InputError, Parser, Sentence
 from ire2f_allennlp.commands.main import main
@@ -54,6 +55,8 @@ def test_confidence_replaces_its_own_note_and_ranks_sentences(parser, tmp_path):
     parsed_file(parser, tmp_path, given, least_certain=4)
     parses.sort(key=lambda s: sum(edge.probability for edge in s.edges) / len(s.edges))
     assert [s.words for s in Conllu().read(tmp_path / "out")] == [s.words for s in parses[:4]]
+    with pytest.raises(UserError, match="only those sentences"):
+        parsed_file(parser, tmp_path, given, "out", least_certain=4)
 
 
 @pytest.mark.parametrize("seed", range(8))

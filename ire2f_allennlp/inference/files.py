@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from ire2f_allennlp.formats.files import STANDARD_STREAM, FilePath, is_regular_file
 from ire2f_allennlp.formats.inputs import Inputs
+from ire2f_allennlp.formats.json_lines import Record
 from ire2f_allennlp.formats.output import open_output, partial_path
 from ire2f_allennlp.formats.outputs import Renderer
 from ire2f_allennlp.inference.parser import Parser, windows
@@ -52,6 +53,13 @@ def parse_files(
     if choices.output_format not in (None, "json", table.key):
         raise UserError(f"this model writes {table.key} or json, not {choices.output_format}")
     check_paths(inputs, output)
+    replaces_input = (
+        output
+        and is_regular_file(output)
+        and any(map(Path(output).samefile, filter(is_regular_file, inputs)))
+    )
+    if choices.least_certain and replaces_input:
+        raise UserError(f"--least-certain would leave only those sentences in the input {output}")
     bookmark = _bookmark(parser, inputs, output, choices, resume)
     done, size = bookmark.load() if bookmark and resume else (0, 0)
     skipping = (lambda s: parser.check(s, choices.keep), _report) if choices.skip_bad else None
@@ -63,6 +71,8 @@ def parse_files(
     task = Task(
         Renderer(None if as_json else table, choices.confidence or ranked), choices.keep, ranked
     )
+    if not (as_json or choices.output_format):
+        records = map(_without_fields, records)
     rest = islice(records, done, None)
     results = workers.run(task, rest) if workers else task.run(parser, rest)
     results = with_progress(results, attrgetter("weight"))
@@ -75,6 +85,14 @@ def parse_files(
             done += len(window)
             if bookmark and is_full:
                 bookmark.save(done, file.save())
+
+
+def _without_fields(record: Record) -> Record:
+    if record.fields is not None:
+        raise UserError(
+            "a table would lose the fields of the JSON input; choose an --output-format"
+        )
+    return record
 
 
 def _bookmark(
