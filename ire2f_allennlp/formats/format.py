@@ -41,7 +41,7 @@ class Format(ABC):
         source = source_name(path)
         for line, block, has_header in self._after_header(self._blocks(path, "surrogateescape")):
             try:
-                _check_encoding(block, source, line)
+                _check_utf8(block, source, line)
                 check(sentence := self.read_sentence(block, source, line, annotated, has_header))
             except InputError as error:
                 report(error)
@@ -98,7 +98,7 @@ class Format(ABC):
         return replace(sentence, other_lines=sorted(lines, key=lambda line: line[0]))
 
 
-def _check_encoding(block: list[str], source: str, line: int) -> None:
+def _check_utf8(block: list[str], source: str, line: int) -> None:
     for number, text in enumerate(block, line):
         try:
             text.encode(errors="surrogateescape").decode()

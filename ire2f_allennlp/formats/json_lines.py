@@ -69,6 +69,10 @@ def _read_edges(values: Any, sentence: Sentence) -> list[Edge]:
         raise sentence.error('"edges" must be objects with a "head" and a "dependent"') from None
 
 
+def json_line(value: dict[str, Any]) -> str:
+    return json.dumps(value, ensure_ascii=False) + "\n"
+
+
 def record_to_json(record: Record) -> dict[str, Any]:
     fields = record.fields or {}
     if _input_key(fields) == "text":

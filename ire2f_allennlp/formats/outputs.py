@@ -1,11 +1,10 @@
 """Turning what was parsed into the text to write."""
 
-import json
 from dataclasses import dataclass
 from statistics import fmean
 
 from ire2f_allennlp.formats.format import Format
-from ire2f_allennlp.formats.json_lines import Record, record_to_json
+from ire2f_allennlp.formats.json_lines import Record, json_line, record_to_json
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Renderer:
 
     def __call__(self, record: Record) -> bytes:
         if self.table is None:
-            line = json.dumps(record_to_json(record), ensure_ascii=False) + "\n"
+            line = json_line(record_to_json(record))
             # A lone surrogate in another field goes back as the escape that it came as.
             return line.encode(errors="backslashreplace")
         sentences = [s for s in record.sentences if s.words or s.other_lines]

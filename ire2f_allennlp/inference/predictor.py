@@ -1,6 +1,5 @@
 """AllenNLP's face of the Parser."""
 
-import json
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,7 +11,7 @@ from allennlp.predictors import Predictor
 from overrides import overrides
 
 from ire2f_allennlp.data.field import sentence_of
-from ire2f_allennlp.formats.json_lines import Record, from_json, record_to_json, to_json
+from ire2f_allennlp.formats.json_lines import Record, from_json, json_line, record_to_json, to_json
 from ire2f_allennlp.inference import hardware
 from ire2f_allennlp.inference.files import parse_files
 from ire2f_allennlp.inference.parser import Parser
@@ -67,7 +66,7 @@ class ParserPredictor(Predictor):
 
     @overrides
     def dump_line(self, outputs: JsonDict) -> str:
-        return json.dumps(outputs, ensure_ascii=False) + "\n"
+        return json_line(outputs)
 
     @overrides
     def predict_file(

@@ -34,7 +34,7 @@ class GraphScorer(Scorer):
             for kind, wrong in zip(_KINDS.values(), (missed, missed - mislabelled), strict=True):
                 same = self.count(kind + tops, expected, found, expected - wrong)
                 self.counts[f"exact_{kind}{tops}"] += same
-        verbs = [word for word, tag in enumerate(gold.column("xpos"), 1) if tag[0] == "V"]
+        verbs = [word for word, tag in enumerate(gold.column("xpos"), 1) if tag.startswith("V")]
         golds, systems = _frames(gold, verbs), _frames(system, verbs)
         whole = (golds.keys() & systems.keys()) - edges.heads
         self.count("frames", len(golds), len(systems), sum(golds[w] == systems[w] for w in whole))
