@@ -1,24 +1,12 @@
 """This project beside SuPar, spaCy and allennlp-models. docs/benchmarks.md describes the method."""
 
 import argparse
-import os
-import platform
-import re
 import sys
-from pathlib import Path
 
 from benchmarks import features, parts
 from benchmarks.corpora import DATA
 from benchmarks.measure import RESULTS
-
-
-def describe_machine():
-    cpu = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
-    name = re.search(r"model name\s*: (.*)", cpu)
-    bf16 = "with" if "_bf16" in cpu else "without"
-    return (
-        f"{name[1] if name else platform.processor()}, {os.cpu_count()} cores, {bf16} native bf16"
-    )
+from ire2f_allennlp.grids.machine import describe_cpu
 
 
 def main():
@@ -31,7 +19,7 @@ def main():
     if not DATA.is_dir():
         sys.exit(f"no corpora in {DATA}: set IRE2F_DATA, as docs/benchmarks.md describes")
     RESULTS.parent.mkdir(parents=True, exist_ok=True)
-    print(f"{describe_machine()}. The tables are also added to {RESULTS}.")
+    print(f"{describe_cpu()}. The tables are also added to {RESULTS}.")
     for name in arguments.only:
         known[name](arguments.repeats)
 

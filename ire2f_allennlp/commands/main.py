@@ -5,15 +5,16 @@ import sys
 
 from allennlp.errors import UserError, exit_with
 
-from ire2f_allennlp.commands import init, parse, score, serve
+from ire2f_allennlp.commands import grid, init, parse, score, serve
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
-        prog="ire2f", description="Parse text, score parses, serve a model, or set up training."
+        prog="ire2f", description="Parse text, score parses, serve a model, or run experiments."
     )
     subcommands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for name, command in {"parse": parse, "score": score, "serve": serve, "init": init}.items():
+    for command in (parse, score, serve, init, grid):
+        name = command.__name__.rpartition(".")[2]
         subparser = subcommands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)
         subparser.add_argument(

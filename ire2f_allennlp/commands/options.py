@@ -1,6 +1,7 @@
-"""The options of the commands that load a model."""
+"""Options that several commands share."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 _PARSER_OPTIONS = ("precision", "device", "threads", "iterations", "early_exit", "lang")
@@ -35,6 +36,12 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def parser_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in _PARSER_OPTIONS}
+
+
+def add_grid_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("grid", type=Path, metavar="GRID", help="a jsonnet file of corpora and tables")
+    add("--records", type=Path, metavar="FOLDER", help="default: GRID's name, without its suffix")
 
 
 def positive(text: str) -> int:

@@ -9,14 +9,12 @@ from allennlp.errors import UserError
 
 from ire2f_allennlp.commands import score_output
 from ire2f_allennlp.formats.output import open_output
-from ire2f_allennlp.formats.recognition import CONLL09, CONLLU, SDP
+from ire2f_allennlp.formats.recognition import CONLLU
 from ire2f_allennlp.formats.registry import read_any_gold
-from ire2f_allennlp.scoring.attachment import CONVENTIONS, AttachmentScorer
-from ire2f_allennlp.scoring.breakdown import GROUPINGS
-from ire2f_allennlp.scoring.graph import GraphScorer
-from ire2f_allennlp.scoring.report import Report
-from ire2f_allennlp.scoring.roles import RoleScorer
-from ire2f_allennlp.scoring.scorer import Scorer, aligned
+from ire2f_allennlp.scoring.attachment import CONVENTIONS
+from ire2f_allennlp.scoring.breakdown import BY_LENGTH, GROUPINGS
+from ire2f_allennlp.scoring.report import Report, new_scorer
+from ire2f_allennlp.scoring.scorer import aligned
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,9 +37,9 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.convention and file_format.name != CONLLU:
         raise UserError(f"--convention is for trees, but {arguments.gold} is {file_format.name}")
     paths = [path for path in (arguments.system, arguments.against) if path is not None]
-    groupings = arguments.by + ([score_output.PLOTTED] if arguments.plot else [])
+    groupings = arguments.by + ([BY_LENGTH] if arguments.plot else [])
     reports = [
-        Report(_new_scorer(file_format.name, arguments.convention), groupings, len(paths) > 1)
+        Report(new_scorer(file_format.name, arguments.convention), groupings, len(paths) > 1)
         for _ in paths
     ]
     for gold, *systems in aligned(golds, *map(file_format.read, paths)):
@@ -58,14 +56,6 @@ def run(arguments: argparse.Namespace) -> None:
             output.write(("\n\n".join(parts) + "\n").encode())
     if arguments.plot:
         score_output.plot(reports, paths, arguments.plot)
-
-
-def _new_scorer(format_name: str, convention: str | None) -> Scorer:
-    return {
-        CONLLU: AttachmentScorer(convention or CONVENTIONS[0]),
-        SDP: GraphScorer(),
-        CONLL09: RoleScorer(),
-    }[format_name]
 
 
 def _paired_test(system: Report, other: Report) -> dict[str, Any]:

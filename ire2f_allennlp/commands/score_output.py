@@ -6,9 +6,8 @@ from pathlib import Path
 from allennlp.errors import UserError
 
 from ire2f_allennlp.extras import require
+from ire2f_allennlp.scoring.breakdown import BY_LENGTH
 from ire2f_allennlp.scoring.report import Report
-
-PLOTTED = "sentence-length"
 
 
 def metric_table(reports: Sequence[Report]) -> str:
@@ -32,7 +31,7 @@ def plot(reports: Sequence[Report], names: Sequence[str], path: Path) -> None:
     """The headline metric by sentence length, with the gain over each pair of points."""
     figure = require("matplotlib.figure", "plot").Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
-    sides = [report.breakdowns[PLOTTED].rows() for report in reports]
+    sides = [report.breakdowns[BY_LENGTH].rows() for report in reports]
     groups = [group for group, row in sides[0].items() if row["gold"]]
     scores = [[100 * side[group]["F1"] for group in groups] for side in sides]
     lines = [

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from ire2f_allennlp.scoring.scorer import Item, f_measure
 
+BY_LENGTH = "sentence-length"
 _SENSE = "(sense)"
 _ROOT = "ROOT"
 
@@ -36,7 +37,7 @@ def _edge_length(item: Item, words: int) -> str:
 # Each gives the group of an item in a sentence of so many words, and the groups' order if fixed.
 GROUPINGS: dict[str, tuple[Callable[[Item, int], str], list[str]]] = {
     "label": (lambda item, words: _SENSE if item[0] is None else item[2], []),
-    "sentence-length": (lambda item, words: _SENTENCES.of(words), _SENTENCES.names),
+    BY_LENGTH: (lambda item, words: _SENTENCES.of(words), _SENTENCES.names),
     "edge-length": (_edge_length, [_ROOT, *_EDGES.names, _SENSE]),
 }
 

@@ -3,9 +3,21 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ire2f_allennlp.formats.recognition import CONLL09, CONLLU, SDP
+from ire2f_allennlp.scoring.attachment import CONVENTIONS, AttachmentScorer
 from ire2f_allennlp.scoring.breakdown import Breakdown
+from ire2f_allennlp.scoring.graph import GraphScorer
+from ire2f_allennlp.scoring.roles import RoleScorer
 from ire2f_allennlp.scoring.scorer import Scorer
 from ire2f_allennlp.sentence import Sentence
+
+
+def new_scorer(format_name: str, convention: str | None) -> Scorer:
+    return {
+        CONLLU: AttachmentScorer(convention or CONVENTIONS[0]),
+        SDP: GraphScorer(),
+        CONLL09: RoleScorer(),
+    }[format_name]
 
 
 class Report:

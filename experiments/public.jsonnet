@@ -1,0 +1,46 @@
+// The experiments on public corpora, which docs/results.md reports.
+local environment = import '../training_config/lib/environment.libsonnet';
+
+local corpus(task, pattern) = {
+  config: '../training_config/%s/fast.jsonnet' % task,
+} + { [split]: pattern % split for split in ['train', 'dev', 'test'] };
+
+local tr = 'Turkish-IMST', en = 'English-EWT', dm = 'DM', pb = 'PropBank';
+
+// The paper's config, on a schedule that a CPU can finish.
+local table2(name, model) = {
+  local on(language, batch_words, epochs) = {
+    environment: { CORPUS: language },
+    overrides: { 'data_loader.batch_words': batch_words, 'trainer.num_epochs': epochs },
+  },
+  name: name,
+  config: '../training_config/paper/table2.jsonnet',
+  environment: { MODEL: model, VECTORS_PATH: 'none', TRANSFORMER: '' },
+  overrides: {
+    'model.encoder.recurrent_dropout': 0,
+    'trainer.num_gradient_accumulation_steps': 1,
+    'trainer.patience_steps': null,
+    'trainer.optimizer.type': 'fused_adamw',
+    'trainer.learning_rate_scheduler': { type: 'warmup_then_linear' },
+  },
+  on: { [tr]: on('tr', 600, 30), [en]: on('en', 1200, 16) },
+};
+
+{
+  title: 'Results',
+  data: environment.optional('IRE2F_DATA', '../../shared/data'),
+  corpora: {
+    [tr]: corpus('tree', 'ud/Turkish-IMST-r2.3/tr_imst-ud-%s.conllu'),
+    [en]: corpus('tree', 'ud/English-EWT-r2.3/en_ewt-ud-%s.conllu'),
+    [dm]: corpus('sdp', 'sdp/dm/%s.sdp'),
+    [pb]: corpus('srl', 'srl/English-EWT-PropBank/%s.conll09'),
+  },
+  tables: [
+    {
+      key: 'table2',
+      title: 'Table 2',
+      corpora: [tr, en],
+      systems: [table2('BIAF', 'biaf'), table2('BIAF + IRE²F', 'ire2f')],
+    },
+  ],
+}

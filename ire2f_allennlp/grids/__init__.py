@@ -1,0 +1,1 @@
+"""Training many configs and seeds, and reporting them as tables."""
