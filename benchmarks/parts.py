@@ -236,8 +236,17 @@ def graph_accuracy(repeats):
     measure.print_table("Graphs: DM test", ["Parser", "Epochs", "Seconds", "LF"], rows)
 
 
+def gpu(repeats):
+    """For a machine that has one, which both parsers take by themselves."""
+    peer = SUPAR.but("SuPar", key="gpu/supar", prediction=(16, 20_000))
+    sizes = ("large", "fast")
+    ours = [Ours(f"`tree/{size}`", f"gpu/{size}", config=f"tree/{size}") for size in sizes]
+    time_training("GPU", [(peer, corpus("tree"), 3), *((own, corpus("tree"), 5) for own in ours)])
+    time_parsing("GPU", [peer, *ours], stretched(corpus("tree"), 500_000), repeats)
+
+
 BY_DEFAULT = [
     *(training, equal_size, small_model, accuracy, interfaces, scale, lengths, other_treebanks),
     *(shortcuts, one_sentence, scoring, transformer, table5, graphs, second_order),
 ]
-ALL = [*BY_DEFAULT, graph_accuracy]
+ALL = [*BY_DEFAULT, graph_accuracy, gpu]

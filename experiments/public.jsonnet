@@ -7,6 +7,12 @@ local corpus(task, pattern) = {
 
 local tr = 'Turkish-IMST', en = 'English-EWT', dm = 'DM', pb = 'PropBank';
 
+// A checkpoint holds the whole pretrained encoder, and an epoch here can be short.
+local few_checkpoints = {
+  'trainer.checkpointer.save_completed_epochs': false,
+  'trainer.checkpointer.save_every_num_seconds': 300,
+};
+
 // The paper's config, on a schedule that a CPU can finish.
 local table2(name, model) = {
   local on(language, batch_words, epochs) = {
@@ -16,14 +22,14 @@ local table2(name, model) = {
   name: name,
   config: '../training_config/paper/table2.jsonnet',
   environment: { MODEL: model, VECTORS_PATH: 'none', TRANSFORMER: '' },
-  overrides: {
+  overrides: few_checkpoints {
     'model.encoder.recurrent_dropout': 0,
     'trainer.num_gradient_accumulation_steps': 1,
     'trainer.patience_steps': null,
     'trainer.optimizer.type': 'fused_adamw',
     'trainer.learning_rate_scheduler': { type: 'warmup_then_linear' },
   },
-  on: { [tr]: on('tr', 600, 30), [en]: on('en', 1200, 16) },
+  on: { [tr]: on('tr', 1000, 30), [en]: on('en', 2000, 16) },
 };
 
 {

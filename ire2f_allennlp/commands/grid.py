@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=positive,
         default=1,
         metavar="N",
-        help="runs at a time, which share the cores",
+        help="runs at a time (default: 1)",
     )
     add("--work", type=Path, default="runs/grid", metavar="FOLDER", help="for models and logs")
     add("--commit", help="to record, for a copy of a checkout that has no history")
@@ -57,9 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
                 result = ", ".join(f"{s.metric} {100 * s.headline:.2f} on {k}" for k, s in scores)
             print(f"{run.key} {run.name}: {result}", flush=True)
     if failed:
-        raise UserError(
-            f"{failed} of {len(left)} runs are not done; this command takes them up again"
-        )
+        raise UserError(f"{failed} of {len(left)} runs are not done")
 
 
 def _chosen(grid: "Grid", arguments: argparse.Namespace) -> list["Run"]:
