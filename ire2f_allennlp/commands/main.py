@@ -5,7 +5,7 @@ import sys
 
 from allennlp.errors import UserError, exit_with
 
-from ire2f_allennlp.commands import grid, init, parse, score, serve
+from ire2f_allennlp.commands import grid, init, parse, report, score, serve
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -13,7 +13,7 @@ def main(argv: list[str] | None = None) -> None:
         prog="ire2f", description="Parse text, score parses, serve a model, or run experiments."
     )
     subcommands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
-    for command in (parse, score, serve, init, grid):
+    for command in (parse, score, serve, init, grid, report):
         name = command.__name__.rpartition(".")[2]
         subparser = subcommands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(subparser)

@@ -53,11 +53,8 @@ class Table(FromParams):
 
     def __post_init__(self) -> None:
         names = [system.name for system in self.systems]
-        for kind, values in {
-            "corpus": self.corpora,
-            "system": names,
-            "seed": self.all_seeds,
-        }.items():
+        axes: dict[str, list[Any]] = {"corpus": self.corpora, "system": names}
+        for kind, values in (axes | {"seed": self.all_seeds}).items():
             if not values or len(set(values)) < len(values):
                 raise self.error(f"each {kind} must come once, and there must be one: {values}")
         if not self.key.replace("-", "_").isidentifier():  # it names files
