@@ -1,5 +1,4 @@
 // The experiments on public corpora, which docs/results.md reports.
-local environment = import '../training_config/lib/environment.libsonnet';
 
 local corpus(task, pattern) = {
   config: '../training_config/%s/fast.jsonnet' % task,
@@ -29,12 +28,17 @@ local table2(name, model) = {
     'trainer.optimizer.type': 'fused_adamw',
     'trainer.learning_rate_scheduler': { type: 'warmup_then_linear' },
   },
-  on: { [tr]: on('tr', 1000, 30), [en]: on('en', 2000, 16) },
+  on: {
+    [tr]: on('tr', 1000, 30),
+    [en]: on('en', 2000, 16) {
+      overrides+: { 'model.embedder.token_embedders.transformer.layers': [11, 15, 19, 23] },
+    },
+  },
 };
 
 {
   title: 'Results',
-  data: environment.optional('IRE2F_DATA', '../../shared/data'),
+  data: import 'data.libsonnet',
   corpora: {
     [tr]: corpus('tree', 'ud/Turkish-IMST-r2.3/tr_imst-ud-%s.conllu'),
     [en]: corpus('tree', 'ud/English-EWT-r2.3/en_ewt-ud-%s.conllu'),
@@ -45,6 +49,7 @@ local table2(name, model) = {
     {
       key: 'table2',
       title: 'Table 2',
+      split: 'test',
       corpora: [tr, en],
       systems: [table2('BIAF', 'biaf'), table2('BIAF + IRE²F', 'ire2f')],
     },

@@ -51,6 +51,13 @@ class Table(FromParams):
     minutes: bool = False
     timed: bool = False
 
+    @classmethod
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> "Table":
+        for name in ("corpora", "systems", "seeds", "gains"):
+            if not isinstance(params.get(name, None), list | None):
+                raise ConfigurationError(f"table {params.get('key', '')}: {name} must be a list")
+        return super().from_params(params, *args, **extras)
+
     def __post_init__(self) -> None:
         names = [system.name for system in self.systems]
         axes: dict[str, list[Any]] = {"corpus": self.corpora, "system": names}
