@@ -73,7 +73,7 @@ class Sentence:
     @classmethod
     def from_words(
         cls, words: Iterable[str], *, source: str = "", line: int = 0, **columns: Iterable[str]
-    ) -> "Sentence":
+    ) -> Sentence:
         """Build a sentence from a caller's values, and check that a file could hold them."""
         checked = {
             name: checked_cells(name, values, source, line)
@@ -85,9 +85,7 @@ class Sentence:
                 raise sentence.error(f"{len(sentence.words)} words but {len(values)} in {name}")
         return sentence
 
-    def with_annotation(
-        self, edges: list[Edge], columns: Mapping[str, Sequence[str]]
-    ) -> "Sentence":
+    def with_annotation(self, edges: list[Edge], columns: Mapping[str, Sequence[str]]) -> Sentence:
         place = self.other_lines, self.layout, self.source, self.line, self.offsets
         return Sentence(self.words, edges, columns, *place)
 
@@ -126,7 +124,7 @@ def checked_cells(name: str, values: Iterable[str], source: str, line: int) -> l
         cells = list(values)
         text = "".join(cells)
         text.encode()
-    except (TypeError, UnicodeError):
+    except TypeError, UnicodeError:
         cause = f"{name} must be a list of Unicode strings, not {values!r:.60}"
         raise InputError(cause, source, line) from None
     if "" in cells or "\t" in text or "\n" in text:

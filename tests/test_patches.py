@@ -85,6 +85,13 @@ def test_torch_2(tmp_path):
     assert train(tmp_path / "run", sparse)[1]["training_loss"] > 0
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+def test_python_3_14(tmp_path):
+    vocab = Vocabulary(tokens_to_add={"words": ["ü", "a\rb", "a\u2028b", "a\nb"]})
+    vocab.save_to_files(tmp_path)
+    assert Vocabulary.from_files(tmp_path) == vocab
+
+
 def test_defer_imports_and_plugin_entry_points(tmp_path):
     script = """
 import sys
@@ -109,8 +116,8 @@ class Modern(FromParams):
         self,
         one: Seq2SeqEncoder | None,
         many: list[Seq2SeqEncoder | int] | None,
-        quoted: "Seq2SeqEncoder",
-        lazy: Lazy["Seq2SeqEncoder"],
+        quoted: "Seq2SeqEncoder",  # noqa: UP037
+        lazy: Lazy["Seq2SeqEncoder"],  # noqa: UP037
     ):
         self.encoders = [one, *many, quoted, lazy.construct()]
 
@@ -186,6 +193,10 @@ def test_archives_carry_the_assets_folder(tmp_path, archive):
     (tmp_path / "run/assets/table").write_text("kept")
     with tarfile.open(archive_model(tmp_path / "run")) as saved:
         assert saved.extractfile("assets/table").read() == b"kept"
+
+
+def test_quick_archives(archive):
+    assert archive.read_bytes()[8] == 4  # the gzip header's mark for the fastest level
 
 
 def test_a_config_can_ask_whether_a_variable_is_set(tmp_path):

@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise UserError(f"{failed} of {len(left)} runs are not done")
 
 
-def _chosen(grid: "Grid", arguments: argparse.Namespace) -> list["Run"]:
+def _chosen(grid: Grid, arguments: argparse.Namespace) -> list[Run]:
     from ire2f_allennlp.grids.grid import require_known
 
     systems = list(dict.fromkeys(s.name for table in grid.tables for s in table.systems))

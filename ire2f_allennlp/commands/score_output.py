@@ -59,5 +59,6 @@ def _percentages(scores: Sequence[float]) -> list[str]:
 def _table(rows: list[list[str]]) -> str:
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, others)]) for name, *cells in rows
+        "  ".join([name.ljust(first), *map(str.rjust, cells, others, strict=True)])
+        for name, *cells in rows
     )

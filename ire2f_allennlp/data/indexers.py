@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,8 +16,6 @@ from torch import Tensor
 from ire2f_allennlp.data.vocabulary import UNKNOWN, Counts, count, escape, look_up
 from ire2f_allennlp.sentence import BLANK, Sentence
 
-Parts = TypeVar("Parts", str, list[int])
-
 
 def pad(values: np.ndarray, mask: np.ndarray, fill: int = 0) -> Tensor:
     """Spread `values` over the true cells of `mask`, row by row."""
@@ -26,7 +24,7 @@ def pad(values: np.ndarray, mask: np.ndarray, fill: int = 0) -> Tensor:
     return torch.from_numpy(padded)
 
 
-def ends_of(parts: Parts, limit: int) -> Parts:
+def ends_of[Parts: (str, list[int])](parts: Parts, limit: int) -> Parts:
     """At most `limit` of a word's parts, from its two ends."""
     return parts if len(parts) <= limit else parts[: limit // 2] + parts[limit // 2 - limit :]
 

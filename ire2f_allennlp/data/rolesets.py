@@ -29,7 +29,7 @@ class Edit(NamedTuple):
     lowercase: bool = True
 
     @classmethod
-    def between(cls, word: str, stem: str) -> "Edit":
+    def between(cls, word: str, stem: str) -> Edit:
         shared, lowercase = max(
             (len(list(longest_common_prefix([word.lower() if lower else word, stem]))), lower)
             for lower in (True, False)

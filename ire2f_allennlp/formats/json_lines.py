@@ -65,7 +65,7 @@ def _input_key(value: Any) -> str | None:
 def _read_edges(values: Any, sentence: Sentence) -> list[Edge]:
     try:
         return [Edge(edge["head"], edge["dependent"], edge.get("label", BLANK)) for edge in values]
-    except (TypeError, KeyError):
+    except TypeError, KeyError:
         raise sentence.error('"edges" must be objects with a "head" and a "dependent"') from None
 
 

@@ -17,7 +17,7 @@ class Gain(NamedTuple):
     variances: list[tuple[float, float]]  # that add up to its own, each with its degrees of freedom
 
     @classmethod
-    def between(cls, first: Seeds, second: Seeds) -> "Gain":
+    def between(cls, first: Seeds, second: Seeds) -> Gain:
         """Of the means over seeds. A system with one seed has no spread to count."""
         means, pulls, variances = [], [], []
         for seeds in first, second:
@@ -34,7 +34,7 @@ class Gain(NamedTuple):
         return cls(float(means[0] - means[1]), variances)
 
     @classmethod
-    def mean(cls, gains: Sequence["Gain"]) -> "Gain":
+    def mean(cls, gains: Sequence[Gain]) -> Gain:
         count = len(gains)
         variances = [(own / count**2, degrees) for gain in gains for own, degrees in gain.variances]
         return cls(sum(gain.difference for gain in gains) / count, variances)

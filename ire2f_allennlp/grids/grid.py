@@ -52,7 +52,7 @@ class Table(FromParams):
     timed: bool = False
 
     @classmethod
-    def from_params(cls, params: Params, *args: Any, **extras: Any) -> "Table":
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> Table:
         for name in ("corpora", "systems", "seeds", "gains"):
             if not isinstance(params.get(name, None), list | None):
                 raise ConfigurationError(f"table {params.get('key', '')}: {name} must be a list")
@@ -119,7 +119,7 @@ class Grid(FromParams):
                     raise table.error(f"corpus {name} has no {table.split} file")
 
     @classmethod
-    def read(cls, path: Path) -> "Grid":
+    def read(cls, path: Path) -> Grid:
         params = Params.from_file(str(path))
         try:
             return cls.from_params(params, path=path)

@@ -27,7 +27,7 @@ class Score:
     @classmethod
     def of(
         cls, gold: Path, parsed: Path, metrics: dict[str, float], convention: str | None
-    ) -> "Score":
+    ) -> Score:
         file_format, golds = read_any_gold(gold)
         report = Report(new_scorer(file_format.name, convention), [BY_LENGTH], by_sentence=True)
         for pair in aligned(golds, file_format.read(parsed)):
@@ -55,7 +55,7 @@ class Record:
     scores: dict[str, Score] = field(default_factory=dict)  # by file
 
     @classmethod
-    def read(cls, path: Path) -> "Record | None":
+    def read(cls, path: Path) -> Record | None:
         if not path.exists():
             return None
         try:

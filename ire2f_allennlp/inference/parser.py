@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -30,7 +30,6 @@ _CPU_BATCH_WORDS, _GPU_BATCH_WORDS = 4000, 32_000
 _SHORT_SENTENCE, _LONG_BATCH_WORDS = 100, 2000
 _GPU_THREADS = 2  # one prepares a batch while the GPU has the other's
 
-Item = TypeVar("Item")
 Parses = tuple[Sentence, ...]  # of one sentence; the last is the result
 
 
@@ -71,7 +70,7 @@ class Parser:
         hardware.keep_freed_memory()
 
     @classmethod
-    def load(cls, archive: FilePath = archives.BUNDLED, **options: Any) -> "Parser":
+    def load(cls, archive: FilePath = archives.BUNDLED, **options: Any) -> Parser:
         """Load a model.tar.gz, a run's folder, a URL, hf://USER/REPO, or the English model."""
         loaded = archives.load(archive)
         return cls(loaded.model, loaded.validation_dataset_reader, **options)
@@ -147,7 +146,7 @@ def weight(sentence: Sentence) -> int:
     return len(sentence.words) + 1
 
 
-def windows(
+def windows[Item](
     items: Iterable[Item], weigh: Callable[[Item], int]
 ) -> Iterator[tuple[list[Item], bool]]:
     """Each window, and whether it is full, as all but the last are. Batches never cross them."""

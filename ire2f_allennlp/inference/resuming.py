@@ -57,7 +57,7 @@ class Bookmark:
         try:
             record = json.loads(self.path.read_bytes())
             sentences, size = int(record["sentences"]), int(record["bytes"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise UserError(f"{self.path} is damaged; {_START_AGAIN}") from None
         for name, value in self._origin.items():
             if record.get(name) != value:

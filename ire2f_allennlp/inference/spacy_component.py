@@ -15,20 +15,6 @@ from ire2f_allennlp.sentence import BLANK, MAX_WORDS, Sentence
 _COLUMNS = {"lemma": "lemma_", "upos": "pos_", "xpos": "tag_"}
 
 
-@Language.factory(
-    "ire2f",
-    assigns=["token.head", "token.dep", "token.pos", "token.is_sent_start"],
-    default_config={"model": "bundled", "precision": "auto", "device": "auto", "iterations": None},
-)
-def make_component(
-    nlp: Language, name: str, model: str, precision: str, device: str, iterations: int | None
-) -> "Component":
-    from ire2f_allennlp.inference.parser import Parser
-
-    parser = Parser.load(model, precision=precision, device=device, iterations=iterations)
-    return Component(parser, nlp.create_pipe("sentencizer"))
-
-
 class Component:
     """Keeps the Doc's tokens, and the sentences and tags that it already has."""
 
@@ -96,3 +82,17 @@ def _set_tree(doc: Doc, edges: list[tuple[int | None, int, str, float]]) -> None
         last_word = place if place in arcs else last_word
         table[place] = (head - place) % 2**64, doc.vocab.strings.add(label)
     doc.from_array(["HEAD", "DEP"], table)
+
+
+@Language.factory(
+    "ire2f",
+    assigns=["token.head", "token.dep", "token.pos", "token.is_sent_start"],
+    default_config={"model": "bundled", "precision": "auto", "device": "auto", "iterations": None},
+)
+def make_component(
+    nlp: Language, name: str, model: str, precision: str, device: str, iterations: int | None
+) -> Component:
+    from ire2f_allennlp.inference.parser import Parser
+
+    parser = Parser.load(model, precision=precision, device=device, iterations=iterations)
+    return Component(parser, nlp.create_pipe("sentencizer"))

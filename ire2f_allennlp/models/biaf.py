@@ -124,7 +124,7 @@ class Biaf(Model):
         tagged = self._tagged(context, batch.sentences, keep)
         parses = [self._sentences(decoded[-1], context, tagged)]
         if keep:
-            consume(map(keeping.restore, batch.sentences, parses[0]))
+            consume(map(keeping.restore, batch.sentences, parses[0], strict=True))
         for later, earlier in pairwise(reversed(decoded)):
             if drafts == "all":
                 parses.append(self._sentences(earlier, context, tagged))

@@ -27,7 +27,7 @@ class Calibration(NamedTuple):
         return (self.slope * probabilities.logit(_EPSILON) + self.shift).sigmoid()
 
     @classmethod
-    def fit(cls, probabilities: Sequence[float], right: Sequence[bool]) -> "Calibration":
+    def fit(cls, probabilities: Sequence[float], right: Sequence[bool]) -> Calibration:
         log_odds = torch.tensor(probabilities, dtype=torch.float64).logit(_EPSILON)
         targets = torch.tensor(right, dtype=torch.float64)
         change = torch.zeros(2, dtype=torch.float64, requires_grad=True)  # log slope, and shift
@@ -50,7 +50,7 @@ class Calibration(NamedTuple):
             file.write(json.dumps(self._asdict()).encode())
 
     @classmethod
-    def load(cls, folder: str) -> "Calibration":
+    def load(cls, folder: str) -> Calibration:
         if not _path(folder).exists():
             return cls()
         loaded = cls(**json.loads(_path(folder).read_bytes()))

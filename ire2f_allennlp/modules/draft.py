@@ -23,11 +23,11 @@ class Edges:
     nodes: int
 
     @classmethod
-    def between(cls, sentences: Tensor, dependents: Tensor, heads: Tensor, nodes: int) -> "Edges":
+    def between(cls, sentences: Tensor, dependents: Tensor, heads: Tensor, nodes: int) -> Edges:
         return cls((sentences * nodes + dependents) * nodes + heads, nodes)
 
     @classmethod
-    def where(cls, chosen: Tensor) -> "Edges":
+    def where(cls, chosen: Tensor) -> Edges:
         """The true cells of a [batch, dependent, head] tensor."""
         return cls(chosen.flatten().nonzero().flatten(), chosen.size(-1))
 
@@ -51,11 +51,11 @@ class Edges:
         """[edges]: each one's row in the batch."""
         return self.dependents // self.nodes
 
-    def moved_to(self, sentences: Tensor) -> "Edges":
+    def moved_to(self, sentences: Tensor) -> Edges:
         """The same edges, each in another row of the batch."""
         return Edges(self.cells + (sentences - self.sentences) * self.nodes**2, self.nodes)
 
-    def subset(self, places: Tensor) -> "Edges":
+    def subset(self, places: Tensor) -> Edges:
         return Edges(self.cells.index_select(0, places), self.nodes)
 
     def of(self, pairs: Tensor) -> Tensor:
@@ -118,7 +118,7 @@ class Draft:
     score_labels: ScoreLabels  # only for the edges asked about
     supervised: bool = True  # whether training puts a loss on this draft
 
-    def on_top_of(self, last: "Draft") -> "Draft":
+    def on_top_of(self, last: Draft) -> Draft:
         """This draft, with the last one's scores added to its own."""
         own_labels, last_labels = self.score_labels, last.score_labels
         return replace(

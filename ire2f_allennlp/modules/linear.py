@@ -12,7 +12,7 @@ class Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         return in_common_shapes(super().forward, input, self.out_features, self.in_features)
 
-    def zeroed(self) -> "Linear":
+    def zeroed(self) -> Linear:
         for parameter in self.parameters():
             nn.init.zeros_(parameter)
         return self

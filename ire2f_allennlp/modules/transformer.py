@@ -1,5 +1,7 @@
 """Word vectors from any Hugging Face encoder."""
 
+from typing import Self
+
 import numpy as np
 import torch
 from allennlp.common.archive_guard import asset_folder
@@ -66,7 +68,7 @@ class Transformer(PretrainedEmbedder):
         self.train()
 
     @overrides
-    def train(self, mode: bool = True) -> "Transformer":
+    def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.encoder.train(mode and not self.frozen)
         return self

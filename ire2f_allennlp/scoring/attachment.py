@@ -39,7 +39,7 @@ class AttachmentScorer(Scorer):
         counts["words"] += len(expected)
         counts["correct_heads"] += len(labels)
         counts["correct_heads_and_labels"] += len(labels) - len(wrong)
-        matched = list(compress(tags, map(eq, tags, system.column("upos"))))
+        matched = list(compress(tags, map(eq, tags, system.column("upos"), strict=True)))
         counts["gold_upos"] += len(tags) - tags.count(BLANK)
         counts["correct_upos"] += len(matched) - matched.count(BLANK)
 

@@ -96,4 +96,4 @@ class Steps:
             self.pool = None
             torch.set_num_threads(self.cores)
             torch.set_rng_state(before)
-        return list(map(run, *arguments))
+        return list(map(run, *arguments, strict=True))

@@ -6,7 +6,7 @@ import os
 import random
 import time
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import torch
 from allennlp.common import Params
@@ -79,7 +79,7 @@ class ParserTrainer(GradientDescentTrainer):
         self._callbacks += [_ReportValidation(folder), SameFiles(folder, self._loaders)]
 
     @classmethod
-    def from_params(cls, params: Params, *args: Any, **extras: Any) -> "ParserTrainer":
+    def from_params(cls, params: Params, *args: Any, **extras: Any) -> Self:
         # The stock constructor builds the schedule, so the number of steps must be settled first.
         loader, batches = extras["data_loader"], params.get("num_gradient_accumulation_steps", 1)
         if "local_rank" in params:  # a distributed run gives it twice
