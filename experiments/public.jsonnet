@@ -38,6 +38,10 @@ local table2(name, model) = {
 
 {
   title: 'Results',
+  text: |||
+    `ire2f report experiments/public.jsonnet -o docs/results.md` writes this page from the records of [a grid](grids.md), which also says how to
+    read [a gain](grids.md#spreads-and-gains). The treebanks are those of [UD 2.3](benchmarks.md#corpora), and words are gold.
+  |||,
   data: import 'data.libsonnet',
   corpora: {
     [tr]: corpus('tree', 'ud/Turkish-IMST-r2.3/tr_imst-ud-%s.conllu'),
@@ -48,10 +52,24 @@ local table2(name, model) = {
   tables: [
     {
       key: 'table2',
-      title: 'Table 2',
+      title: "The IRE²F paper's Table 2",
+      text: |||
+        `paper/table2`, on a schedule that a CPU can finish. Lemmas and UPOS tags are gold inputs; the paper does not say whether its were.
+        Its LAS for BIAF and for BIAF + IRE²F is 68.38 and 70.16 in Turkish, and 90.75 and 91.82 in English.
+
+        | | [The full config](papers.md#settings) | Here |
+        |---|---|---|
+        | Word vectors | fastText for Turkish, GloVe for English | none |
+        | Recurrent dropout | 0.33 | none, for the fused kernel |
+        | A step | 5,000 words | 1,000 in Turkish, 2,000 in English |
+        | Length | 50,000 steps | 30 epochs in Turkish, 16 in English: under 2,000 steps |
+        | The rate of 0.002 | × 0.75 in 5,000 steps | falls linearly to zero |
+        | BERT, frozen and cached | the last four layers of `bert-base-multilingual-cased` and `bert-large-uncased` | the same encoders; in English, layers 11, 15, 19 and 23 |
+      |||,
       split: 'test',
       corpora: [tr, en],
       systems: [table2('BIAF', 'biaf'), table2('BIAF + IRE²F', 'ire2f')],
+      gains: [['BIAF + IRE²F', 'BIAF']],
     },
   ],
 }
