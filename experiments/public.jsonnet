@@ -14,9 +14,13 @@ local few_checkpoints = {
 
 // The paper's config, on a schedule that a CPU can finish.
 local table2(name, model) = {
-  local on(language, batch_words, epochs) = {
+  local on(language, batch_words, epochs, layers) = {
     environment: { CORPUS: language },
-    overrides: { 'data_loader.batch_words': batch_words, 'trainer.num_epochs': epochs },
+    overrides: {
+      'data_loader.batch_words': batch_words,
+      'trainer.num_epochs': epochs,
+      'model.embedder.token_embedders.transformer.layers': layers,
+    },
   },
   name: name,
   config: '../training_config/paper/table2.jsonnet',
@@ -29,10 +33,8 @@ local table2(name, model) = {
     'trainer.learning_rate_scheduler': { type: 'warmup_then_linear' },
   },
   on: {
-    [tr]: on('tr', 1000, 30),
-    [en]: on('en', 2000, 16) {
-      overrides+: { 'model.embedder.token_embedders.transformer.layers': [11, 15, 19, 23] },
-    },
+    [tr]: on('tr', 1000, 30, [6, 8, 10, 12]),
+    [en]: on('en', 2000, 16, [11, 15, 19, 23]),
   },
 };
 
@@ -64,7 +66,7 @@ local table2(name, model) = {
         | A step | 5,000 words | 1,000 in Turkish, 2,000 in English |
         | Length | 50,000 steps | 30 epochs in Turkish, 16 in English: under 2,000 steps |
         | The rate of 0.002 | × 0.75 in 5,000 steps | falls linearly to zero |
-        | BERT, frozen and cached | the last four layers of `bert-base-multilingual-cased` and `bert-large-uncased` | the same encoders; in English, layers 11, 15, 19 and 23 |
+        | BERT, frozen and cached | the last four layers of `bert-base-multilingual-cased` and `bert-large-uncased` | the same encoders; layers 6, 8, 10 and 12 in Turkish, and 11, 15, 19 and 23 in English |
       |||,
       split: 'test',
       corpora: [tr, en],
