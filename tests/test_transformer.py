@@ -11,7 +11,17 @@ from ire2f_allennlp import Edge, Parser
 from ire2f_allennlp.data.indexers import Text
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.modules.transformer import Transformer
-from tests.helpers import CASES, DEV, TRAIN, build_trainer, demo_config, is_tree, parse_of, train
+from tests.helpers import (
+    CASES,
+    DEV,
+    TRAIN,
+    build_trainer,
+    demo_config,
+    is_tree,
+    parse_of,
+    run,
+    train,
+)
 from tests.tiny_encoder import WINDOW, save_tiny_encoder
 
 SENTENCES = [("The", "cats", "slept", "."), ("Go",)]
@@ -95,6 +105,11 @@ def test_an_archive_needs_no_encoder_folder(tmp_path, frozen):
         shutil.rmtree(tmp_path / folder)
     assert list(Parser.load(tmp_path / "model.tar.gz").parse(sentences)) == expected
     assert is_tree([edge.head for edge in expected[1].edges])
+
+
+def test_a_command_that_loads_an_encoder_ends_quietly(tiny_encoder, tmp_path):
+    train(tmp_path, with_transformer(tiny_encoder) | {"trainer.num_epochs": 1})
+    assert run("allennlp", "evaluate", tmp_path / "model.tar.gz", DEV).stderr == ""
 
 
 def test_odd_words_train_to_a_finite_loss_and_get_trees(tiny_encoder, tmp_path):

@@ -1,5 +1,6 @@
 """The device, the precision and the memory settings, for training and prediction alike."""
 
+import atexit
 import ctypes
 import gc
 import os
@@ -67,10 +68,17 @@ def dedicate_process(kernels: int = 128) -> None:
     """Settings for a process that does nothing but parse a stream, before it makes its Parser."""
     keep_kernels(kernels)  # the shapes of large batches seldom come again, and would fill memory
     gc.freeze()  # or each full collection would walk all of torch's objects
+    atexit.register(_thaw_for_triton)
     gc.set_threshold(100_000)  # parsing makes many objects, and none in cycles
     # A worker needs the interpreter between any two operations. By default, it would then wait
     # 5 ms for the thread that reads and writes.
     sys.setswitchinterval(1e-4)
+
+
+def _thaw_for_triton() -> None:
+    """Triton, which transformers loads, reports frozen objects as leaks. Freeing them is slow."""
+    if "triton" in sys.modules:
+        gc.unfreeze()
 
 
 @cache
