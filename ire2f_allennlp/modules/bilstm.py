@@ -76,7 +76,8 @@ class FusedBiLstm(Seq2SeqEncoder):
         """[words, batch, width] to [words, batch, hidden_size]."""
         if not (self.training and self.recurrent_dropout.threshold):
             if inputs.is_cpu:
-                return lstm(inputs)[0]
+                # torch picks a kernel before autocast casts, and not every CPU has it in bf16.
+                return lstm(inputs.bfloat16() if torch.is_autocast_enabled("cpu") else inputs)[0]
             # Autocast may give cuDNN's kernel fp16, whose gradients would need scaling.
             with torch.autocast(inputs.device.type, enabled=False):
                 return lstm(inputs.float())[0]
