@@ -38,6 +38,21 @@ local table2(name, model) = {
   },
 };
 
+local refined(name, refiners, more={}) = { name: name, overrides: { 'model.refiners': refiners } + more };
+local biaf = refined('BIAF', []);
+local ire2f = refined('BIAF + IRE²F', [{ type: 'ire2f' }]);
+local plus = refined('BIAF + IRE²F+', [{ type: 'ire2f_plus' }], { 'model.average_drafts': true });
+
+local refinement(split) = {
+  key: 'refinement-' + split,
+  title: 'Refinement under fast, on ' + split,
+  split: split,
+  corpora: [tr, en, dm, pb],
+  systems: [biaf, ire2f, plus],
+  seeds: [1, 2, 3],
+  gains: [[ire2f.name, biaf.name], [plus.name, biaf.name]],
+};
+
 {
   title: 'Results',
   text: |||
@@ -52,6 +67,13 @@ local table2(name, model) = {
     [pb]: corpus('srl', 'srl/English-EWT-PropBank/%s.conll09'),
   },
   tables: [
+    refinement('dev') {
+      text: |||
+        Each task's `fast` config on its own schedule, with no refiner, with the paper's, and with [ours](model.md#ire²f-our-variant). No tag or lemma is an
+        input, and PropBank's predicates are not given. DM's dev and test files are small, so its intervals are wide.
+      |||,
+    },
+    refinement('test'),
     {
       key: 'table2',
       title: "The IRE²F paper's Table 2",

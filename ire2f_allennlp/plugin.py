@@ -12,6 +12,7 @@ import ire2f_allennlp.modules.bilstm
 import ire2f_allennlp.modules.embedders
 import ire2f_allennlp.modules.transformer
 import ire2f_allennlp.modules.word_vectors
+import ire2f_allennlp.refiners.ire2f_plus
 import ire2f_allennlp.structures.propositions
 import ire2f_allennlp.structures.single_tree
 import ire2f_allennlp.structures.tree_crf

@@ -16,6 +16,7 @@ from ire2f_allennlp.inference.packed import PackedLinear, PackedLstm, can_pack
 from ire2f_allennlp.modules.biaffine import LabelBiaffine
 from ire2f_allennlp.modules.draft import Edges, remembering
 from ire2f_allennlp.refiners.ire2f import Ire2f
+from ire2f_allennlp.refiners.ire2f_plus import Ire2fPlus
 from ire2f_allennlp.structures.graph import Graph
 from ire2f_allennlp.structures.tree import Tree
 from tests.drafts import LABELS, WIDTH, first_draft, randomized
@@ -100,10 +101,13 @@ def test_remembered_scores_are_not_computed_again_and_keep_their_gradient():
 
 
 @pytest.mark.parametrize("structure_class", [Tree, Graph])
+@pytest.mark.parametrize("refiner_class", [Ire2f, Ire2fPlus])
 @torch.no_grad()
-def test_early_exit_gives_each_sentence_the_draft_at_which_it_settled(structure_class):
+def test_early_exit_gives_each_sentence_the_draft_at_which_it_settled(
+    refiner_class, structure_class
+):
     first, context, structure = first_draft(structure_class, [1, 2, 3, 4, 5, 6] * 8)
-    refiner = randomized(Ire2f(WIDTH, LABELS, 5, 4, candidates=9, min_probability=0))
+    refiner = randomized(refiner_class(WIDTH, LABELS, 5, 4, candidates=9, min_probability=0))
     for weights in refiner.edges.parameters():
         weights *= 0.1  # so that some settle at each iteration
     drafts = [first, *refiner(first, context, structure)]

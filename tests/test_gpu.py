@@ -10,7 +10,7 @@ from ire2f_allennlp.inference import hardware
 from tests.helpers import METRICS, TASKS, build_trainer, demo_config, fixture, parse_of, train
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-REFINERS = [{"type": name} for name in ("hord", "srd", "jssrd", "gnn", "ire2f")]
+REFINERS = [{"type": name} for name in ("hord", "srd", "jssrd", "gnn", "ire2f", "ire2f_plus")]
 
 
 @needs_gpu

@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from ire2f_allennlp.modules.draft import Edges
-from ire2f_allennlp.refiners.ire2f import Ire2f, likely_edges
+from ire2f_allennlp.refiners.ire2f import Ire2f
+from ire2f_allennlp.refiners.sparse import likely_edges
 from ire2f_allennlp.structures.graph import PRIOR, Graph
 from ire2f_allennlp.structures.tree import Tree
 from tests.drafts import LABELS, LENGTHS, WIDTH, first_draft, randomized, scores_by_pair

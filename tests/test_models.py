@@ -34,6 +34,8 @@ SMALL = {
     "jssrd": {"width": 32, "num_layers": 1, "edge_dim": 32, "label_dim": 32},
     "srd": {"hidden_size": 16, "width": 16},
 }
+NAMED = list(SMALL)
+SMALL["ire2f_plus"] = SMALL["ire2f"]
 REFINERS = list(SMALL)
 ALL_INPUTS = f"""
 local inputs = import '{ROOT}/training_config/lib/inputs.libsonnet';
@@ -51,7 +53,7 @@ local all = {{
 
 
 def test_the_public_names_are_registered():
-    assert sorted(NAMES) == ["biaf", *(f"biaf_{name}" for name in REFINERS)]
+    assert sorted(NAMES) == ["biaf", *(f"biaf_{name}" for name in NAMED)]
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -185,3 +187,17 @@ def test_stock_components_fit(tmp_path):
 def test_an_unknown_key_is_an_error(tmp_path, key):
     with pytest.raises(ConfigurationError, match=key.split(".")[-1]):
         build_trainer(tmp_path, demo_config({key: 1}))
+
+
+def test_averaged_drafts_weigh_as_one_beside_the_taggers(tmp_path):
+    trainer = build_trainer(tmp_path, demo_config({"trainer.cuda_device": -1}))
+    model, batch = trainer.model.eval(), next(iter(trainer.data_loader.loader))["batch"]
+
+    def loss(average, tagger_weight):
+        model.average_drafts = average
+        for tagger in model.taggers.values():
+            tagger.weight = tagger_weight
+        return model(batch)["loss"].item()
+
+    tags = loss(False, 1) - loss(False, 0)
+    assert tags > 1 and loss(True, 1) == pytest.approx(loss(False, 0) / 3 + tags)

@@ -41,6 +41,7 @@ class Biaf(Model):
     """The biaffine parser of Dozat and Manning (2017), followed by any number of refiners.
 
     `taggers` are keyed by column. One whose column is blank in the training data is left out.
+    With `average_drafts`, the drafts' losses together weigh what one would, beside the taggers'.
     """
 
     default_predictor = "ire2f"
@@ -60,6 +61,7 @@ class Biaf(Model):
         regularizer: RegularizerApplicator | None = None,
         serialization_dir: str = "",
         from_archive: bool = False,
+        average_drafts: bool = False,
     ) -> None:
         super().__init__(vocab, regularizer)  # type: ignore[arg-type]
         self.embedder = embedder
@@ -86,6 +88,7 @@ class Biaf(Model):
         self._tag_columns = set(taggers or ())
         self._written_columns = [k for k, tagger in self.taggers.items() if not tagger.auxiliary]
         self.input_dropout, self.dropout = Dropout(input_dropout), Dropout(dropout)
+        self.average_drafts = average_drafts
         self._scores = self.structure.new_scorer()
         self._draft_count: int | None = None
         self.calibration = Calibration.load(serialization_dir) if from_archive else Calibration()
@@ -211,6 +214,8 @@ class Biaf(Model):
             for draft in drafts
             if draft.supervised
         ]
+        if self.average_drafts:
+            losses = [torch.stack(losses).mean()]
         losses.append(self.structure.word_loss(context, batch.sentences))
         for column, tagger in self.taggers.items():
             losses.append(tagger.loss(context.encoded, gold.tags[column]))

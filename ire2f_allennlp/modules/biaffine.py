@@ -29,10 +29,13 @@ class EdgeBiaffine(nn.Module):
         if self.distance is None:
             return scores
         position = torch.arange(heads.size(1), device=heads.device)
-        limit = self.max_distance
-        bucket = (position - position[:, None]).clamp(-limit, limit) + limit + 1
-        bucket[:, 0] = 0  # ROOT is at no distance
+        bucket = offset_buckets(position, position[:, None], self.max_distance)
         return scores + self.distance(dependents).gather(2, bucket.expand_as(scores))
+
+
+def offset_buckets(heads: Tensor, dependents: Tensor, limit: int) -> Tensor:
+    """From positions to one of 2 · limit + 2 classes. ROOT is at no distance, and has the first."""
+    return ((heads - dependents).clamp(-limit, limit) + limit + 1) * (heads > 0)
 
 
 def _pair_products(queries: Tensor, heads: Tensor) -> Tensor:
