@@ -3,9 +3,10 @@ from itertools import product
 import pytest
 import torch
 
-from ire2f_allennlp.modules.draft import Edges
+from ire2f_allennlp.modules.draft import MAX_HEADS, Edges
 from ire2f_allennlp.refiners.ire2f import Ire2f
 from ire2f_allennlp.refiners.sparse import likely_edges
+from ire2f_allennlp.sentence import Edge, InputError, Sentence
 from ire2f_allennlp.structures.graph import PRIOR, Graph
 from ire2f_allennlp.structures.tree import Tree
 from tests.drafts import LABELS, LENGTHS, WIDTH, first_draft, randomized, scores_by_pair
@@ -101,3 +102,19 @@ def test_the_graph_loss_is_binary_cross_entropy_over_allowed_pairs():
         expected -= (probability if cell in gold else 1 - probability).log()
     edges = Edges.between(*torch.tensor(gold).T, context.mask.size(1))
     torch.testing.assert_close(structure.edge_loss(draft.edge_scores, context, edges), expected)
+
+
+def test_a_word_keeps_only_its_best_heads_of_very_many():
+    _, context, structure = first_draft(Graph, [MAX_HEADS + 5])
+    scores = context.forbid(torch.zeros_like(context.allowed))
+    scores[0, 1, 2:] = 5 + torch.arange(MAX_HEADS + 4) / 100
+    scores[0, 2, 3] = 5
+    expected = [(1, head) for head in range(6, MAX_HEADS + 6)] + [(2, 3)]
+    kept = likely_edges(structure.probabilities(scores, context), 3, min_probability=0.1)
+    for edges in (kept, structure.best_edges(scores, context)):
+        pairs = zip(edges.dependents.tolist(), edges.head_positions.tolist(), strict=True)
+        assert list(pairs) == expected
+    edges = [Edge(head, 1, "a") for head in range(2, MAX_HEADS + 3)]
+    structure.check_kept(Sentence(["a"] * 70, edges[1:]))
+    with pytest.raises(InputError, match="word 1 is given more than 64 heads"):
+        structure.check_kept(Sentence(["a"] * 70, edges))

@@ -13,6 +13,7 @@ from torch import Tensor
 
 FORBIDDEN = -1e9  # the score of an edge that cannot exist; finite, so that no row gives NaN
 _CERTAIN = 1e4
+MAX_HEADS = 64  # or an unsure model could give a long sentence millions of edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,14 @@ class Edges:
     def where(cls, chosen: Tensor) -> Edges:
         """The true cells of a [batch, dependent, head] tensor."""
         return cls(chosen.flatten().nonzero().flatten(), chosen.size(-1))
+
+    @classmethod
+    def best_of(cls, chosen: Tensor, scores: Tensor) -> Edges:
+        """As `where`, but a word keeps only its `MAX_HEADS` best."""
+        if chosen.size(-1) > MAX_HEADS and (chosen.sum(-1) > MAX_HEADS).any():
+            best = scores.where(chosen, -torch.inf).topk(MAX_HEADS, sorted=False).indices
+            chosen = chosen & torch.zeros_like(chosen).scatter_(-1, best, True)
+        return cls.where(chosen)
 
     @cached_property
     def head_positions(self) -> Tensor:

@@ -106,4 +106,4 @@ def likely_edges(probabilities: Tensor, candidates: int, min_probability: float)
         rows = rows.index_select(0, crowded)
         best = (rows > 1 / (candidates + 1)).scatter_(-1, rows.topk(candidates).indices, True)
         likely[crowded] &= best
-    return Edges.where(likely.view_as(probabilities))
+    return Edges.best_of(likely.view_as(probabilities), probabilities)

@@ -87,7 +87,7 @@ class Merge(nn.Module):
             likely = nn.functional.threshold(edges.of(probabilities), floor, 0)
             return likely[:, None] * last.score_labels(edges).float().softmax(-1)
 
-        kept = Edges.where(probabilities > floor)
+        kept = Edges.best_of(probabilities > floor, probabilities.detach())
         heads = heads + kept.sum_at_heads(self.head_mass(mass(kept)), heads)
         dependents = dependents + kept.sum_at_dependents(self.dependent_mass(mass(kept)), heads)
 

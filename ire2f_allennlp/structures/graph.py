@@ -1,12 +1,15 @@
 """Graphs: each edge is there or not, so a word may have no head or many."""
 
+from collections import Counter
+
 from overrides import overrides
 from torch import Tensor
 from torch.nn import functional
 
-from ire2f_allennlp.modules.draft import Context, Edges
+from ire2f_allennlp.modules.draft import MAX_HEADS, Context, Edges
 from ire2f_allennlp.scoring.graph import GraphScorer
 from ire2f_allennlp.scoring.scorer import Scorer
+from ire2f_allennlp.sentence import Sentence
 from ire2f_allennlp.structures.structure import Structure
 
 # The log-odds of an edge that scores zero. Untrained scorers give zero, and few pairs are edges.
@@ -38,8 +41,16 @@ class Graph(IndependentEdges):
     answer_columns: tuple[str, ...] = ("predicate", "frame")
 
     @overrides
+    def check_kept(self, sentence: Sentence) -> None:
+        super().check_kept(sentence)
+        pairs = {edge[:2] for edge in sentence.edges}
+        for word, heads in Counter(word for _, word in pairs).most_common(1):
+            if heads > MAX_HEADS:
+                raise sentence.error(f"word {word} is given more than {MAX_HEADS} heads", word)
+
+    @overrides
     def best_edges(self, edge_scores: Tensor, context: Context) -> Edges:
-        return Edges.where(edge_scores > -PRIOR)
+        return Edges.best_of(edge_scores > -PRIOR, edge_scores)
 
     @overrides
     def new_scorer(self) -> Scorer:
