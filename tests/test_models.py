@@ -50,6 +50,8 @@ local all = {{
   'model.encoder': {{ type: 'fused_bilstm', hidden_size: 8, num_layers: 2, residual: true }},
 }}
 """
+# The demo's step as one batch, which takes half as long as its two.
+WHOLE_STEPS = {"data_loader.batch_words": 200, "trainer.num_gradient_accumulation_steps": 1}
 
 
 def test_the_public_names_are_registered():
@@ -63,7 +65,9 @@ def test_overfits_then_saves_and_loads(tmp_path, name, task):
     settings = {"model.type": name, "model.refiners": [], "validation_data_path": str(data)}
     if name != "biaf":
         settings["model.refiner"] = SMALL[name.removeprefix("biaf_")]
-    model, metrics = train(tmp_path, settings | {"trainer.num_epochs": 100}, task=task)
+    model, metrics = train(
+        tmp_path, settings | WHOLE_STEPS | {"trainer.num_epochs": 100}, task=task
+    )
     assert metrics[f"best_validation_{METRICS[task]}"] == 1
     loaded = load_archive(tmp_path / "model.tar.gz")
     torch.testing.assert_close(loaded.model.state_dict(), model.state_dict(), rtol=0, atol=0)
@@ -108,7 +112,8 @@ def test_refiners_change_edges_whatever_the_batch(tmp_path, names, task):
     ids=str,
 )
 def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure):
-    assert train(tmp_path, {"model.structure": structure})[1]["best_validation_LAS"] > 0.9
+    _, metrics = train(tmp_path, WHOLE_STEPS | {"model.structure": structure})
+    assert metrics["best_validation_LAS"] > 0.9
 
 
 def test_hord_alone_carries_the_loss_of_its_input(tmp_path):
