@@ -42,6 +42,36 @@ local refined(name, refiners, more={}) = { name: name, overrides: { 'model.refin
 local biaf = refined('BIAF', []);
 local ire2f = refined('BIAF + IRE²F', [{ type: 'ire2f' }]);
 local plus = refined('BIAF + IRE²F+', [{ type: 'ire2f_plus' }], { 'model.average_drafts': true });
+local hord = refined('BIAF + HORD', [{ type: 'hord' }]);
+local ire2f_with(name, settings) = refined(name, [{ type: 'ire2f' } + settings]);
+local single(name, refiners) =
+  refined(name, refiners, { 'model.structure': { type: 'single_tree', label_weight: 0.07 } });
+
+// Twice the epochs that `fast` chooses, which is more time than either refiner adds.
+local twice_as_long = {
+  on: std.mapWithKey(
+    function(_, epochs) { overrides: { 'trainer.num_epochs': 2 * epochs } },
+    { [tr]: 70, [en]: 36, [dm]: 73, [pb]: 36 }
+  ),
+};
+local more_dropout = { 'model.encoder.dropout': 0.45, 'model.input_dropout': 0.45 };
+local wider = { 'model.encoder.hidden_size': 288, 'model.scorer.edge_dim': 288 };
+local equal_time_trials = [
+  refined('Twice the epochs', []) + twice_as_long,
+  refined('Twice the epochs, more dropout', [], more_dropout) + twice_as_long,
+  refined('Twice the epochs, more weight decay', [], { 'trainer.optimizer.weight_decay': 0.15 }) + twice_as_long,
+  refined('Wider', [], wider),
+];
+
+local comparison(key, title, systems, baseline) = {
+  key: key,
+  title: title,
+  split: 'test',
+  corpora: [tr, dm],
+  systems: systems,
+  seeds: [1, 2, 3],
+  gains: [[own.name, baseline] for own in systems if baseline != null && own.name != baseline],
+};
 
 local refinement(split) = {
   key: 'refinement-' + split,
@@ -74,6 +104,33 @@ local refinement(split) = {
       |||,
     },
     refinement('test'),
+    comparison('equal-time', "Spending a refiner's time on BIAF", [biaf] + equal_time_trials, null) { split: 'dev', minutes: true },
+    comparison('refiners', 'The refiners', [
+      biaf,
+      refined('BIAF + SRD', [{ type: 'srd' }]),
+      refined('BIAF + JSSRD', [{ type: 'jssrd' }]),
+      hord,
+      ire2f,
+      refined('BIAF + HORD + IRE²F', [{ type: 'hord' }, { type: 'ire2f' }]),
+      plus,
+    ], biaf.name) { plot: 'lengths' },
+    comparison('ablations', 'Ablations of IRE²F', [
+      ire2f,
+      ire2f_with('No shortcut', { shortcut: false }),
+      ire2f_with('No relation attention', { relation_attention: false }),
+      ire2f_with('No feed-forward', { feedforward: false }),
+      ire2f_with('No residual', { residual: false }),
+    ], ire2f.name),
+    comparison('iterations', 'Iterations of IRE²F', [
+      ire2f_with(std.toString(count), if count == 2 then {} else { iterations: count })
+      for count in std.range(1, 6)
+    ], null) { plot: 'scores' },
+    comparison('orders', "The poster's Single and Local", [
+      single('Single1O', []),
+      biaf { name: 'Local1O' },
+      single('Single2O', [{ type: 'hord' }]),
+      hord { name: 'Local2O' },
+    ], 'Local1O') { corpora: [tr] },
     {
       key: 'table2',
       title: "The IRE²F paper's Table 2",
