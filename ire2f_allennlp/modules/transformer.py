@@ -18,7 +18,8 @@ from ire2f_allennlp.modules.feature_store import FeatureStore
 from ire2f_allennlp.modules.hugging_face import load_encoder
 from ire2f_allennlp.modules.pretrained import PretrainedEmbedder
 
-_PIECES_AT_A_TIME = {"cpu": 2000, "gpu": 16_000}
+# Pieces at a time, and how many may be padding. Sentences of as many words differ much in pieces.
+_CPU_GROUPS, _GPU_GROUPS = (2000, 100), (16_000, None)
 
 
 @TokenEmbedder.register("transformer")
@@ -86,8 +87,8 @@ class Transformer(PretrainedEmbedder):
         windows = self.windows.of(text.sentences)
         lengths = [len(window.ids) for window in windows]
         order = sorted(range(len(windows)), key=lengths.__getitem__)
-        budget = _PIECES_AT_A_TIME["cpu" if self.mix.is_cpu else "gpu"]
-        groups = group_by_length(order, lengths, budget, None)
+        budget, padding = _CPU_GROUPS if self.mix.is_cpu else _GPU_GROUPS
+        groups = group_by_length(order, lengths, budget, None, padding)
         parts = [self._weighted_pieces([windows[index] for index in group]) for group in groups]
         pieces, words = (torch.cat(part) for part in zip(*parts, strict=True))
         sums = pieces.new_zeros(sum(map(len, text.sentences)), *pieces.shape[1:])
