@@ -63,6 +63,17 @@ local equal_time_trials = [
   refined('Wider', [], wider),
 ];
 
+local accurate(name, encoder_rate, batch_words) = {
+  name: name,
+  config: '../training_config/tree/accurate.jsonnet',
+  overrides: few_checkpoints {
+    'trainer.num_epochs': 12,
+    'trainer.optimizer.parameter_groups.0.1.lr': encoder_rate,
+    'data_loader.batch_words': batch_words,
+  },
+  on: { [tr]: { environment: { TRANSFORMER: 'FacebookAI/xlm-roberta-base' } } },
+};
+
 local comparison(key, title, systems, baseline) = {
   key: key,
   title: title,
@@ -151,6 +162,12 @@ local refinement(split) = {
       corpora: [tr, en],
       systems: [table2('BIAF', 'biaf'), table2('BIAF + IRE²F', 'ire2f')],
       gains: [['BIAF + IRE²F', 'BIAF']],
+    },
+    {
+      key: 'accurate-dev',
+      title: 'Tuning tree/accurate',
+      corpora: [tr],
+      systems: [accurate('1e-4, 500 words a step', 1e-4, 250), accurate('2e-4, 1,000 words a step', 2e-4, 500)],
     },
   ],
 }
