@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import random
 import resource
 import shutil
@@ -12,16 +13,21 @@ import tarfile
 import time
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 from allennlp.common import Params
 from allennlp.errors import UserError
+from allennlp.training import Checkpointer
 
 from ire2f_allennlp import InputError, Parser
+from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.formats.output import open_output
 from ire2f_allennlp.inference import parser as parser_module
 from ire2f_allennlp.inference.files import parse_files
+from ire2f_allennlp.training import epoch_totals
+from ire2f_allennlp.training.optimization import FusedAdamW
 from tests.helpers import (
     DEV,
     FIXTURES,
@@ -98,6 +104,39 @@ def test_recovery_after_each_file_gives_the_same_weights(tmp_path, monkeypatch, 
         train(folder, settings, recover=True)
         assert_equal(weights_in(folder / "model.tar.gz"), expected)
         assert len(list(folder.glob("metrics_epoch_*"))) == metrics["epoch"] + 1
+
+
+@pytest.mark.parametrize("stops", [(1, 2), (3,), (4,)])
+def test_an_epoch_recovered_midway_reports_its_whole_loss_and_time(tmp_path, monkeypatch, stops):
+    """Each step takes a second by the clock, and an epoch has three."""
+    settings = {
+        "trainer.num_epochs": 2,
+        "data_loader.batch_words": 10_000,
+        "data_loader.batch_size": math.ceil(len(list(Conllu().read(TRAIN))) / 6),
+        "trainer.checkpointer.save_every_num_batches": 1,
+    }
+    steps, save = [], Checkpointer.maybe_save_checkpoint
+    clock = SimpleNamespace(perf_counter=lambda: len(steps))
+    monkeypatch.setattr(epoch_totals, "time", clock)
+    clear = FusedAdamW.zero_grad  # which starts each step
+    monkeypatch.setattr(FusedAdamW, "zero_grad", lambda self: steps.append(clear(self)))
+
+    def save_and_stop(self, trainer, *place):
+        save(self, trainer, *place)
+        if left and len(steps) == left[0]:
+            raise InterruptedError(left.pop(0))
+
+    monkeypatch.setattr(Checkpointer, "maybe_save_checkpoint", save_and_stop)
+    left = list(stops)
+    for number in range(len(stops)):
+        with pytest.raises(InterruptedError):
+            train(tmp_path / "stopped", settings, recover=number > 0)
+    train(tmp_path / "stopped", settings, recover=True)
+    train(tmp_path / "whole", settings)
+    for name in ("metrics_epoch_0.json", "metrics_epoch_1.json"):
+        own, whole = (json.loads((tmp_path / d / name).read_text()) for d in ("stopped", "whole"))
+        assert own["training_loss"] == pytest.approx(whole["training_loss"])
+        assert own["training_seconds"] == whole["training_seconds"] == 3
 
 
 def test_a_released_checkpoint_recovers(tmp_path, monkeypatch):

@@ -15,8 +15,7 @@ class TrainingProgress:
 
     def report(self, epoch: int, metrics: dict[str, Any]) -> None:
         parts = [f"epoch {epoch + 1}/{self.epochs}", metrics["training_duration"].partition(".")[0]]
-        if "training_loss" in metrics:  # a recovered epoch may have taken no step
-            parts.append(f"loss {metrics['training_loss']:.3f}")
+        parts.append(f"loss {metrics['training_loss']:.3f}")
         scores = [
             f"dev {name.removeprefix('validation_')} {100 * value:.2f}"
             for name, value in metrics.items()

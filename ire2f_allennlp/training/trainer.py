@@ -4,7 +4,6 @@ import inspect
 import math
 import os
 import random
-import time
 from collections.abc import Iterable
 from typing import Any, Self, cast
 
@@ -26,6 +25,7 @@ from ire2f_allennlp.inference.workers import batch_workers
 from ire2f_allennlp.models.biaf import Biaf
 from ire2f_allennlp.training.calibrating import calibrate
 from ire2f_allennlp.training.corpus_checks import SameFiles, check_corpus
+from ire2f_allennlp.training.epoch_totals import EpochTotals
 from ire2f_allennlp.training.frozen import stored_features
 from ire2f_allennlp.training.parallel import StepLoader, Steps
 from ire2f_allennlp.training.progress import EpochBatches, TrainingProgress
@@ -76,7 +76,9 @@ class ParserTrainer(GradientDescentTrainer):
             if isinstance(self.model, Biaf):
                 check_corpus(loader, self.model)
         folder = self._serialization_dir
-        self._callbacks += [_ReportValidation(folder), SameFiles(folder, self._loaders)]
+        self._totals = EpochTotals(folder)
+        # A checkpoint has the callbacks' states by place, so a new one goes last.
+        self._callbacks += _ReportValidation(folder), SameFiles(folder, self._loaders), self._totals
 
     @classmethod
     def from_params(cls, params: Params, *args: Any, **extras: Any) -> Self:
@@ -181,8 +183,9 @@ class ParserTrainer(GradientDescentTrainer):
         epochs_left = self._num_epochs - 1 - epoch
         self._should_validate_this_epoch = epochs_left % self.validate_every == 0
         random.seed(hash((self._seed, epoch)))  # stock loaders shuffle with it
-        start = time.perf_counter()
-        return super()._train_epoch(epoch) | {"seconds": time.perf_counter() - start}
+        self._totals.begin(recovered=epoch == self._start_after_epochs_completed)
+        metrics = super()._train_epoch(epoch)
+        return self._totals.end(metrics, self._batches_in_epoch_completed)
 
 
 class _ReportValidation(TrainerCallback):
