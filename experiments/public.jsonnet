@@ -1,10 +1,8 @@
 // The experiments on public corpora, which docs/results.md reports.
-
-local corpus(task, pattern) = {
-  config: '../training_config/%s/fast.jsonnet' % task,
-} + { [split]: pattern % split for split in ['train', 'dev', 'test'] };
+local common = import 'common.libsonnet';
 
 local tr = 'Turkish-IMST', en = 'English-EWT', dm = 'DM', pb = 'PropBank';
+local biaf = common.biaf, ire2f = common.ire2f, plus = common.plus;
 
 // A checkpoint holds the whole pretrained encoder, and an epoch here can be short.
 local few_checkpoints = {
@@ -38,31 +36,6 @@ local table2(name, model) = {
   },
 };
 
-local refined(name, refiners, more={}) = { name: name, overrides: { 'model.refiners': refiners } + more };
-local biaf = refined('BIAF', []);
-local ire2f = refined('BIAF + IRE²F', [{ type: 'ire2f' }]);
-local plus = refined('BIAF + IRE²F+', [{ type: 'ire2f_plus' }], { 'model.average_drafts': true });
-local hord = refined('BIAF + HORD', [{ type: 'hord' }]);
-local ire2f_with(name, settings) = refined(name, [{ type: 'ire2f' } + settings]);
-local single(name, refiners) =
-  refined(name, refiners, { 'model.structure': { type: 'single_tree', label_weight: 0.07 } });
-
-// Twice the epochs that `fast` chooses, which is more time than either refiner adds.
-local twice_as_long = {
-  on: std.mapWithKey(
-    function(_, epochs) { overrides: { 'trainer.num_epochs': 2 * epochs } },
-    { [tr]: 70, [en]: 36, [dm]: 73, [pb]: 36 }
-  ),
-};
-local more_dropout = { 'model.encoder.dropout': 0.45, 'model.input_dropout': 0.45 };
-local wider = { 'model.encoder.hidden_size': 288, 'model.scorer.edge_dim': 288 };
-local equal_time_trials = [
-  refined('Twice the epochs', []) + twice_as_long,
-  refined('Twice the epochs, more dropout', [], more_dropout) + twice_as_long,
-  refined('Twice the epochs, more weight decay', [], { 'trainer.optimizer.weight_decay': 0.15 }) + twice_as_long,
-  refined('Wider', [], wider),
-];
-
 local accurate(name, encoder_rate, batch_words) = {
   name: name,
   config: '../training_config/tree/accurate.jsonnet',
@@ -72,16 +45,6 @@ local accurate(name, encoder_rate, batch_words) = {
     'data_loader.batch_words': batch_words,
   },
   on: { [tr]: { environment: { TRANSFORMER: 'FacebookAI/xlm-roberta-base' } } },
-};
-
-local comparison(key, title, systems, baseline) = {
-  key: key,
-  title: title,
-  split: 'test',
-  corpora: [tr, dm],
-  systems: systems,
-  seeds: [1, 2, 3],
-  gains: [[own.name, baseline] for own in systems if baseline != null && own.name != baseline],
 };
 
 local refinement(split) = {
@@ -94,19 +57,12 @@ local refinement(split) = {
   gains: [[ire2f.name, biaf.name], [plus.name, biaf.name]],
 };
 
-{
+common {
   title: 'Results',
   text: |||
     `ire2f report experiments/public.jsonnet -o docs/results.md` writes this page from the records of [a grid](grids.md), which also says how to
     read [a gain](grids.md#spreads-and-gains). The treebanks are those of [UD 2.3](benchmarks.md#corpora), and words are gold.
   |||,
-  data: import 'data.libsonnet',
-  corpora: {
-    [tr]: corpus('tree', 'ud/Turkish-IMST-r2.3/tr_imst-ud-%s.conllu'),
-    [en]: corpus('tree', 'ud/English-EWT-r2.3/en_ewt-ud-%s.conllu'),
-    [dm]: corpus('sdp', 'sdp/dm/%s.sdp'),
-    [pb]: corpus('srl', 'srl/English-EWT-PropBank/%s.conll09'),
-  },
   tables: [
     refinement('dev') {
       text: |||
@@ -115,33 +71,6 @@ local refinement(split) = {
       |||,
     },
     refinement('test'),
-    comparison('equal-time', "Spending a refiner's time on BIAF", [biaf] + equal_time_trials, null) { split: 'dev', minutes: true },
-    comparison('refiners', 'The refiners', [
-      biaf,
-      refined('BIAF + SRD', [{ type: 'srd' }]),
-      refined('BIAF + JSSRD', [{ type: 'jssrd' }]),
-      hord,
-      ire2f,
-      refined('BIAF + HORD + IRE²F', [{ type: 'hord' }, { type: 'ire2f' }]),
-      plus,
-    ], biaf.name) { plot: 'lengths' },
-    comparison('ablations', 'Ablations of IRE²F', [
-      ire2f,
-      ire2f_with('No shortcut', { shortcut: false }),
-      ire2f_with('No relation attention', { relation_attention: false }),
-      ire2f_with('No feed-forward', { feedforward: false }),
-      ire2f_with('No residual', { residual: false }),
-    ], ire2f.name),
-    comparison('iterations', 'Iterations of IRE²F', [
-      ire2f_with(std.toString(count), if count == 2 then {} else { iterations: count })
-      for count in std.range(1, 6)
-    ], null) { plot: 'scores' },
-    comparison('orders', "The poster's Single and Local", [
-      single('Single1O', []),
-      biaf { name: 'Local1O' },
-      single('Single2O', [{ type: 'hord' }]),
-      hord { name: 'Local2O' },
-    ], 'Local1O') { corpora: [tr] },
     {
       key: 'table2',
       title: "The IRE²F paper's Table 2",
