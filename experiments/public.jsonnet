@@ -37,24 +37,24 @@ local table2(name, model) = {
 };
 
 local fine_tuned(name, config, epochs) = {
+  local on(corpus, encoder, batch_words) = {
+    environment: { TRANSFORMER: encoder },
+    overrides: { 'trainer.num_epochs': epochs[corpus], 'data_loader.batch_words': batch_words },
+  },
   name: name,
   config: config,
-  overrides: few_checkpoints {
-    'trainer.num_epochs': epochs,
-    'trainer.optimizer.parameter_groups.0.1.lr': 1e-4,
-    'data_loader.batch_words': 250,
-  },
-  on: { [tr]: { environment: { TRANSFORMER: 'FacebookAI/xlm-roberta-base' } } },
+  overrides: few_checkpoints { 'trainer.optimizer.parameter_groups.0.1.lr': 1e-4 },
+  on: { [tr]: on(tr, 'FacebookAI/xlm-roberta-base', 250), [en]: on(en, 'FacebookAI/roberta-base', 500) },
 };
 
 local accurate(split) = {
   key: 'accurate-' + split,
   title: 'A fine-tuned encoder, on ' + split,
   split: split,
-  corpora: [tr],
+  corpora: [tr, en],
   systems: [
-    fine_tuned('Forms only, 12 epochs', '../training_config/tree/accurate.jsonnet', 12),
-    fine_tuned('With gold lemmas and UPOS, 7 epochs', 'configs/accurate_tagged.jsonnet', 7),
+    fine_tuned('Forms only', '../training_config/tree/accurate.jsonnet', { [tr]: 12, [en]: 5 }),
+    fine_tuned('With gold lemmas and UPOS', 'configs/accurate_tagged.jsonnet', { [tr]: 7, [en]: 3 }),
   ],
 };
 
@@ -105,7 +105,12 @@ common {
     },
     accurate('dev') {
       text: |||
-        `tree/accurate` with `xlm-roberta-base`, whose rate is 1e-4, in batches of 250 words. These settings are a first choice: no others were tried.
+        `tree/accurate` with an encoder's rate of 1e-4, on schedules that a CPU can finish. These settings are a first choice: no others were tried.
+
+        | | Encoder | Words in a batch | Epochs, forms only | Epochs with lemmas and UPOS |
+        |---|---|---|---|---|
+        | Turkish-IMST | `xlm-roberta-base` | 250 | 12 | 7 |
+        | English-EWT | `roberta-base` | 500 | 5 | 3 |
       |||,
     },
     accurate('test'),
