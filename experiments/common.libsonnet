@@ -16,4 +16,24 @@ local corpus(task, pattern) = {
   biaf:: $.refined('BIAF', []),
   ire2f:: $.refined('BIAF + IRE²F', [{ type: 'ire2f' }]),
   plus:: $.refined('BIAF + IRE²F+', [{ type: 'ire2f_plus' }], { 'model.average_drafts': true }),
+  hord:: $.refined('BIAF + HORD', [{ type: 'hord' }]),
+  refiners:: [
+    $.biaf,
+    $.refined('BIAF + SRD', [{ type: 'srd' }]),
+    $.refined('BIAF + JSSRD', [{ type: 'jssrd' }]),
+    $.hord,
+    $.ire2f,
+    $.refined('BIAF + HORD + IRE²F', [{ type: 'hord' }, { type: 'ire2f' }]),
+    $.plus,
+  ],
+
+  // A table of the two small corpora, with each system's gain over the one named `baseline`.
+  comparison(key, title, systems, baseline):: {
+    key: key,
+    title: title,
+    split: 'test',
+    corpora: ['Turkish-IMST', 'DM'],
+    systems: systems,
+    gains: [[own.name, baseline] for own in systems if baseline != null && own.name != baseline],
+  },
 }

@@ -3,21 +3,9 @@
 local common = import 'common.libsonnet';
 
 local tr = 'Turkish-IMST', dm = 'DM';
-local refined = common.refined, biaf = common.biaf, ire2f = common.ire2f, plus = common.plus;
+local refined = common.refined, biaf = common.biaf, ire2f = common.ire2f, comparison = common.comparison;
 
-local hord = refined('BIAF + HORD', [{ type: 'hord' }]);
 local ire2f_with(name, settings) = refined(name, [{ type: 'ire2f' } + settings]);
-local single(name, refiners) =
-  refined(name, refiners, { 'model.structure': { type: 'single_tree', label_weight: 0.07 } });
-local refiners = [
-  biaf,
-  refined('BIAF + SRD', [{ type: 'srd' }]),
-  refined('BIAF + JSSRD', [{ type: 'jssrd' }]),
-  hord,
-  ire2f,
-  refined('BIAF + HORD + IRE²F', [{ type: 'hord' }, { type: 'ire2f' }]),
-  plus,
-];
 
 // Twice the epochs that `fast` chooses, which is more time than either refiner adds.
 local twice_as_long = {
@@ -32,22 +20,11 @@ local equal_time_trials = [
   refined('Wider', [], wider),
 ];
 
-local comparison(key, title, systems, baseline) = {
-  key: key,
-  title: title,
-  split: 'test',
-  corpora: [tr, dm],
-  systems: systems,
-  seeds: [1, 2, 3],
-  gains: [[own.name, baseline] for own in systems if baseline != null && own.name != baseline],
-};
-
 common {
   title: 'Comparisons under fast',
   tables: [
     comparison('equal-time', "Spending a refiner's time on BIAF", [biaf] + equal_time_trials, null) { split: 'dev', minutes: true },
-    comparison('refiners', 'The refiners, and their gains by length, as in Figure 4', refiners, biaf.name) { plot: 'lengths' },
-    comparison('costs', 'Parameters and speeds, as in Table 5', refiners, null) { seeds: [1], timed: true },
+    comparison('costs', 'Parameters and speeds, as in Table 5', common.refiners, null) { timed: true },
     comparison('ablations', 'Ablations of IRE²F, as in Table 6', [
       ire2f,
       ire2f_with('No shortcut', { shortcut: false }),
@@ -59,11 +36,5 @@ common {
       ire2f_with(std.toString(count), if count == 2 then {} else { iterations: count })
       for count in std.range(1, 6)
     ], null) { plot: 'scores' },
-    comparison('orders', "The poster's Single and Local", [
-      single('Single1O', []),
-      biaf { name: 'Local1O' },
-      single('Single2O', [{ type: 'hord' }]),
-      hord { name: 'Local2O' },
-    ], 'Local1O') { corpora: [tr] },
   ],
 }

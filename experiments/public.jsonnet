@@ -68,6 +68,9 @@ local refinement(split) = {
   gains: [[ire2f.name, biaf.name], [plus.name, biaf.name]],
 };
 
+local single(name, refiners) =
+  common.refined(name, refiners, { 'model.structure': { type: 'single_tree', label_weight: 0.07 } });
+
 common {
   title: 'Results',
   text: |||
@@ -82,6 +85,22 @@ common {
       |||,
     },
     refinement('test'),
+    common.comparison('refiners', "The IRE²F paper's refiners under fast", common.refiners, biaf.name) {
+      text: |||
+        Each [refiner](model.md) at its defaults, with one seed. Seeds alone differ by half a point or more, as above, and these intervals leave that out.
+        The plot is the paper's Figure 4.
+      |||,
+      plot: 'lengths',
+    },
+    common.comparison('orders', "The poster's Single and Local under fast", [
+      single('Single1O', []),
+      biaf { name: 'Local1O' },
+      single('Single2O', [{ type: 'hord' }]),
+      common.hord { name: 'Local2O' },
+    ], 'Local1O') {
+      text: 'The second order is HORD. One seed, as above.',
+      corpora: [tr],
+    },
     {
       key: 'table2',
       title: "The IRE²F paper's Table 2",
