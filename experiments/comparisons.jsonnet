@@ -1,4 +1,4 @@
-// The papers' comparisons under `fast`, on public corpora. `--records experiments/public` reuses
+// More comparisons under `fast`, on public corpora. `--records experiments/public` reuses
 // the runs that public.jsonnet has too.
 local common = import 'common.libsonnet';
 

@@ -87,8 +87,9 @@ common {
     refinement('test'),
     common.comparison('refiners', "The IRE²F paper's refiners under fast", common.refiners, biaf.name) {
       text: |||
-        Each [refiner](model.md) at its defaults, with one seed. Seeds alone differ by half a point or more, as above, and these intervals leave that out.
-        The plot is the paper's Figure 4.
+        Each [refiner](model.md) at its defaults, with one seed. These intervals leave out the spread over seeds, which is as large as most of the gains:
+        for IRE²F and IRE²F+, go by the three seeds above. The plot follows the paper's Figure 4. Its right-hand points are mostly noise: only 17 Turkish
+        and 24 DM test sentences have more than 30 words.
       |||,
       plot: 'lengths',
     },

@@ -20,6 +20,10 @@ def plot(results: Results, path: Path) -> None:
         for place, corpus in enumerate(corpora, 1):
             axes = figure.add_subplot(rows, columns, place, title=corpus)
             (_lengths if results.table.plot == "lengths" else _scores)(axes, results, corpus)
+        lines, labels = axes.get_legend_handles_labels()  # the same in every panel
+        if lines:
+            figure.set_figheight(size[1] + 0.2 * len(lines) / columns)
+            figure.legend(lines, labels, loc="outside lower center", ncols=columns)
         with open_output(path) as output:
             figure.savefig(output.file, format="png")
 
@@ -38,6 +42,5 @@ def _lengths(axes: Any, results: Results, corpus: str) -> None:
     for pair in results.table.gains or ():
         gains = results.gain_by_length(pair, corpus)
         axes.plot(list(gains), list(gains.values()), "o-", label=" against ".join(pair))
-    axes.legend(fontsize="small")
     axes.axhline(0, color="grey", linewidth=0.8)
     axes.set(xlabel="Words in the sentence", ylabel="Gain, in points")
