@@ -2,7 +2,7 @@
 local common = import 'common.libsonnet';
 
 local tr = 'Turkish-IMST', en = 'English-EWT', dm = 'DM', pb = 'PropBank';
-local biaf = common.biaf, ire2f = common.ire2f, plus = common.plus;
+local biaf = common.biaf, ire2f = common.ire2f, ire2f_with = common.ire2f_with, plus = common.plus;
 
 // A checkpoint holds the whole pretrained encoder, and an epoch here can be short.
 local few_checkpoints = {
@@ -92,6 +92,19 @@ common {
         and 24 DM test sentences have more than 30 words.
       |||,
       plot: 'lengths',
+    },
+    common.comparison('ablations', 'Ablations of IRE²F under fast', [
+      ire2f,
+      ire2f_with('No shortcut', { shortcut: false }),
+      ire2f_with('No relation attention', { relation_attention: false }),
+      ire2f_with('No feed-forward', { feedforward: false }),
+      ire2f_with('No residual', { residual: false }),
+    ], ire2f.name) {
+      text: |||
+        [The switches](model.md#ire²f) of the paper's Table 6, with one seed. That seed is the whole refiner's best of three on both corpora, so these
+        losses are likely overstated. No ablation moves Turkish. Each lowers DM, where the whole refiner's seeds themselves span 1.3 points. The two
+        equal DM scores are of different parses. The paper's collapse without the residual, from 95.63 to 52.44 on PAS, does not happen here.
+      |||,
     },
     common.comparison('orders', "The poster's Single and Local under fast", [
       single('Single1O', []),
