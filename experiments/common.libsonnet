@@ -14,8 +14,7 @@ local corpus(task, pattern) = {
 
   refined(name, refiners, more={}):: { name: name, overrides: { 'model.refiners': refiners } + more },
   biaf:: $.refined('BIAF', []),
-  ire2f_with(name, settings):: $.refined(name, [{ type: 'ire2f' } + settings]),
-  ire2f:: $.ire2f_with('BIAF + IRE²F', {}),
+  ire2f:: $.refined('BIAF + IRE²F', [{ type: 'ire2f' }]),
   plus:: $.refined('BIAF + IRE²F+', [{ type: 'ire2f_plus' }], { 'model.average_drafts': true }),
   hord:: $.refined('BIAF + HORD', [{ type: 'hord' }]),
   refiners:: [

@@ -3,7 +3,7 @@
 local common = import 'common.libsonnet';
 
 local tr = 'Turkish-IMST', dm = 'DM';
-local refined = common.refined, biaf = common.biaf, ire2f_with = common.ire2f_with, comparison = common.comparison;
+local refined = common.refined, biaf = common.biaf, comparison = common.comparison;
 
 // Twice the epochs that `fast` chooses, which is more time than either refiner adds.
 local twice_as_long = {
@@ -23,9 +23,5 @@ common {
   tables: [
     comparison('equal-time', "Spending a refiner's time on BIAF", [biaf] + equal_time_trials, null) { split: 'dev', minutes: true },
     comparison('costs', 'Parameters and speeds, as in Table 5', common.refiners, null) { timed: true },
-    comparison('iterations', 'Iterations of IRE²F, as in Table 7', [
-      ire2f_with(std.toString(count), if count == 2 then {} else { iterations: count })
-      for count in std.range(1, 6)
-    ], null) { plot: 'scores' },
   ],
 }

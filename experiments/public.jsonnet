@@ -2,7 +2,7 @@
 local common = import 'common.libsonnet';
 
 local tr = 'Turkish-IMST', en = 'English-EWT', dm = 'DM', pb = 'PropBank';
-local biaf = common.biaf, ire2f = common.ire2f, ire2f_with = common.ire2f_with, plus = common.plus;
+local biaf = common.biaf, ire2f = common.ire2f, plus = common.plus;
 
 // A checkpoint holds the whole pretrained encoder, and an epoch here can be short.
 local few_checkpoints = {
@@ -68,6 +68,8 @@ local refinement(split) = {
   gains: [[ire2f.name, biaf.name], [plus.name, biaf.name]],
 };
 
+local ire2f_with(name, settings) = common.refined(name, [{ type: 'ire2f' } + settings]);
+
 local single(name, refiners) =
   common.refined(name, refiners, { 'model.structure': { type: 'single_tree', label_weight: 0.07 } });
 
@@ -105,6 +107,16 @@ common {
         losses are likely overstated. No ablation moves Turkish. Each lowers DM, where the whole refiner's seeds themselves span 1.3 points. The two
         equal DM scores are of different parses. The paper's collapse without the residual, from 95.63 to 52.44 on PAS, does not happen here.
       |||,
+    },
+    common.comparison('iterations', 'Iterations of IRE²F under fast', [biaf { name: '0' }] + [
+      ire2f_with(std.toString(count), if count == 2 then {} else { iterations: count })
+      for count in std.range(1, 6)
+    ], null) {
+      text: |||
+        As in the paper's Table 7, a system is a number of iterations. Each is trained with its own number, with one seed, and 0 is BIAF. Turkish is parsed
+        with [early exit](model.md#ire²f).
+      |||,
+      plot: 'scores',
     },
     common.comparison('orders', "The poster's Single and Local under fast", [
       single('Single1O', []),
