@@ -115,7 +115,7 @@ common {
       text: |||
         As in the paper's Table 7, a system is a number of iterations. Each is trained with its own number, with one seed, and 0 is BIAF. Turkish is parsed
         with [early exit](model.md#ire²f). One iteration gives about all of the gain. Two and three are within a seed's noise of it, and more do worse:
-        four fall below BIAF on Turkish, and six on DM.
+        four fall below BIAF on Turkish, and five and six on DM.
       |||,
       plot: 'scores',
     },
