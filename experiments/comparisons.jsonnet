@@ -22,6 +22,9 @@ common {
   title: 'Comparisons under fast',
   tables: [
     comparison('equal-time', "Spending a refiner's time on BIAF", [biaf] + equal_time_trials, null) { split: 'dev', minutes: true },
-    comparison('costs', 'Parameters and speeds, as in Table 5', common.refiners, null) { timed: true },
+    comparison('costs', 'Parameters and speeds under fast', [
+      own { overrides+: { 'trainer.num_epochs': 12 } }
+      for own in common.refiners
+    ], null) { split: 'dev', timed: true },
   ],
 }
