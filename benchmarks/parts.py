@@ -9,7 +9,8 @@ from benchmarks.contenders import WORK, Ours, Spacy, Stock, Supar
 from benchmarks.corpora import corpus, count_words, stretched
 from benchmarks.measure import time_commands, time_latency, time_parsing, time_training
 from benchmarks.plot import plot
-from benchmarks.running import BIN, ROOT, drive, run
+from benchmarks.refiners import refiners, table5
+from benchmarks.running import BIN, run
 from ire2f_allennlp.formats.summary import is_projective
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -177,24 +178,6 @@ def transformer(repeats):
     _against_supar("MiniLM-L6", peer, ours, corpus("tree")[::6], corpus("tree")[1::3], repeats)
 
 
-def table5(repeats):
-    files = Ours("", "table5", "sdp")
-    train, dev, to_parse = corpus("sdp")[::4], corpus("sdp")[:5], corpus("sdp")[1::4]
-    paths = {"train": train, "dev": dev, "to_parse": to_parse}
-    options = {name: files.write(sentences, name) for name, sentences in paths.items()}
-    config, rows = ROOT / "training_config/paper/table5.jsonnet", ["biaf", "ire2f"]
-    timed = drive("table5", "compare", config=config, rows=rows, repeats=repeats, **options).result
-    for title, sentences, seconds in [
-        ("training", train, timed[0]),
-        ("parsing", to_parse, timed[1]),
-    ]:
-        speeds = [[count_words(sentences) / each for each in seconds[row]] for row in rows]
-        cells = [
-            [row, *measure.speed_cells(s, speeds[0])] for row, s in zip(rows, speeds, strict=True)
-        ]
-        measure.print_table(f"Table 5: {title}", ["Model", "Words/s", "Range", "Ratio"], cells)
-
-
 def graphs(repeats):
     ours, sentences = Ours("`sdp/large`", "sdp/large", "sdp"), corpus("sdp")
     _against_supar("Graphs", GRAPH_SUPAR, ours, sentences[::3], sentences, 1, epochs=8)
@@ -249,4 +232,4 @@ BY_DEFAULT = [
     *(training, equal_size, small_model, accuracy, interfaces, scale, lengths, other_treebanks),
     *(shortcuts, one_sentence, scoring, transformer, table5, graphs, second_order),
 ]
-ALL = [*BY_DEFAULT, graph_accuracy, gpu]
+ALL = [*BY_DEFAULT, refiners, graph_accuracy, gpu]
