@@ -1,8 +1,44 @@
 // The experiments on public corpora, which docs/results.md reports.
-local common = import 'common.libsonnet';
-
 local tr = 'Turkish-IMST', en = 'English-EWT', dm = 'DM', pb = 'PropBank';
-local biaf = common.biaf, ire2f = common.ire2f, plus = common.plus;
+
+local corpus(task, pattern) = {
+  config: '../training_config/%s/fast.jsonnet' % task,
+} + { [split]: pattern % split for split in ['train', 'dev', 'test'] };
+
+local refined(name, refiners, more={}) = { name: name, overrides: { 'model.refiners': refiners } + more };
+local biaf = refined('BIAF', []);
+local ire2f = refined('BIAF + IRE²F', [{ type: 'ire2f' }]);
+local plus = refined('BIAF + IRE²F+', [{ type: 'ire2f_plus' }], { 'model.average_drafts': true });
+local hord = refined('BIAF + HORD', [{ type: 'hord' }]);
+local refiners = [
+  biaf,
+  refined('BIAF + SRD', [{ type: 'srd' }]),
+  refined('BIAF + JSSRD', [{ type: 'jssrd' }]),
+  hord,
+  ire2f,
+  refined('BIAF + HORD + IRE²F', [{ type: 'hord' }, { type: 'ire2f' }]),
+  plus,
+];
+
+// A table of the two small corpora, with each system's gain over the one named `baseline`.
+local comparison(key, title, systems, baseline) = {
+  key: key,
+  title: title,
+  split: 'test',
+  corpora: [tr, dm],
+  systems: systems,
+  gains: [[own.name, baseline] for own in systems if baseline != null && own.name != baseline],
+};
+
+// IRE²F+ takes about 1.6 times as long as BIAF, and so do these.
+local longer = {
+  on: { [tr]: { overrides: { 'trainer.num_epochs': 112 } }, [dm]: { overrides: { 'trainer.num_epochs': 117 } } },
+};
+local equal_time_trials = [
+  refined('Longer', []) + longer,
+  refined('Longer, more dropout', [], { 'model.encoder.dropout': 0.45, 'model.input_dropout': 0.45 }) + longer,
+  refined('Wider', [], { 'model.encoder.hidden_size': 256, 'model.scorer.edge_dim': 256 }),
+];
 
 // A checkpoint holds the whole pretrained encoder, and an epoch here can be short.
 local few_checkpoints = {
@@ -68,12 +104,19 @@ local refinement(split) = {
   gains: [[ire2f.name, biaf.name], [plus.name, biaf.name]],
 };
 
-local ire2f_with(name, settings) = common.refined(name, [{ type: 'ire2f' } + settings]);
+local ire2f_with(name, settings) = refined(name, [{ type: 'ire2f' } + settings]);
 
 local single(name, refiners) =
-  common.refined(name, refiners, { 'model.structure': { type: 'single_tree', label_weight: 0.07 } });
+  refined(name, refiners, { 'model.structure': { type: 'single_tree', label_weight: 0.07 } });
 
-common {
+{
+  data: import 'data.libsonnet',
+  corpora: {
+    [tr]: corpus('tree', 'ud/Turkish-IMST-r2.3/tr_imst-ud-%s.conllu'),
+    [en]: corpus('tree', 'ud/English-EWT-r2.3/en_ewt-ud-%s.conllu'),
+    [dm]: corpus('sdp', 'sdp/dm/%s.sdp'),
+    [pb]: corpus('srl', 'srl/English-EWT-PropBank/%s.conll09'),
+  },
   title: 'Results',
   text: |||
     `ire2f report experiments/public.jsonnet -o docs/results.md` writes this page from the records of [a grid](grids.md), which also says how to
@@ -87,15 +130,23 @@ common {
       |||,
     },
     refinement('test'),
-    common.comparison('refiners', "The IRE²F paper's refiners under fast", common.refiners, biaf.name) {
+    comparison('equal-time-dev', "Spending a refiner's time on BIAF, on dev", [biaf, ire2f, plus] + equal_time_trials, null) {
+      text: |||
+        Three ways to give BIAF about the training time of IRE²F+, with one seed. Longer is 1.6 times the epochs. More dropout is 0.45 on the inputs and in the
+        BiLSTM, for 0.33. Wider has 256 units in the BiLSTM and the edge scorer, for 192.
+      |||,
+      split: 'dev',
+      minutes: true,
+    },
+    comparison('refiners', "The IRE²F paper's refiners under fast", refiners, biaf.name) {
       text: |||
         Each [refiner](model.md) at its defaults, with one seed. These intervals leave out the spread over seeds, which is as large as most of the gains:
         for IRE²F and IRE²F+, go by the three seeds above. The plot follows the paper's Figure 4. Its right-hand points are mostly noise: only 17 Turkish
-        and 24 DM test sentences have more than 30 words.
+        and 24 DM test sentences have more than 30 words. [Parameters and speeds](benchmarks.md#what-each-refiner-costs-refiners) are timed side by side.
       |||,
       plot: 'lengths',
     },
-    common.comparison('ablations', 'Ablations of IRE²F under fast', [
+    comparison('ablations', 'Ablations of IRE²F under fast', [
       ire2f,
       ire2f_with('No shortcut', { shortcut: false }),
       ire2f_with('No relation attention', { relation_attention: false }),
@@ -108,7 +159,7 @@ common {
         equal DM scores are of different parses. The paper's collapse without the residual, from 95.63 to 52.44 on PAS, does not happen here.
       |||,
     },
-    common.comparison('iterations', 'Iterations of IRE²F under fast', [biaf { name: '0' }] + [
+    comparison('iterations', 'Iterations of IRE²F under fast', [biaf { name: '0' }] + [
       ire2f_with(std.toString(count), if count == 2 then {} else { iterations: count })
       for count in std.range(1, 6)
     ], null) {
@@ -119,11 +170,11 @@ common {
       |||,
       plot: 'scores',
     },
-    common.comparison('orders', "The poster's Single and Local under fast", [
+    comparison('orders', "The poster's Single and Local under fast", [
       single('Single1O', []),
       biaf { name: 'Local1O' },
       single('Single2O', [{ type: 'hord' }]),
-      common.hord { name: 'Local2O' },
+      hord { name: 'Local2O' },
     ], 'Local1O') {
       text: 'The second order is HORD. One seed, as above.',
       corpora: [tr],

@@ -154,10 +154,9 @@ def test_a_missing_corpus_is_refused_before_any_training(tmp_path):
     assert not (tmp_path / "runs").exists()
 
 
-@pytest.mark.parametrize("name", ["papers", "comparisons"])
-def test_a_shipped_grids_cells_have_configs_of_their_own(monkeypatch, name):
+def test_the_papers_cells_have_configs_of_their_own(monkeypatch):
     monkeypatch.setenv("VECTORS", "vectors")
-    grid = Grid.read(ROOT / f"experiments/{name}.jsonnet")
+    grid = Grid.read(ROOT / "experiments/papers.jsonnet")
     for table in grid.tables:
         # Jsonnet is slow, so only each table's corners.
         cells = {(s, c) for s in (0, -1) for c in (table.corpora[0], table.corpora[-1])}
