@@ -166,7 +166,7 @@ local single(name, refiners) =
       text: |||
         As in the paper's Table 7, a system is a number of iterations. Each is trained with its own number, with one seed, and 0 is BIAF. Turkish is parsed
         with [early exit](model.md#ire²f). One iteration gives about all of the gain. Two and three are within a seed's noise of it, and more do worse:
-        four fall below BIAF on Turkish, and five and six on DM.
+        on Turkish, four to six are no better than BIAF beyond that noise, and on DM, five and six fall below it.
       |||,
       plot: 'scores',
     },
