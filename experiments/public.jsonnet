@@ -34,11 +34,13 @@ local comparison(key, title, systems, baseline) = {
 local longer = {
   on: { [tr]: { overrides: { 'trainer.num_epochs': 112 } }, [dm]: { overrides: { 'trainer.num_epochs': 117 } } },
 };
+local wider = { 'model.encoder.hidden_size': 256, 'model.scorer.edge_dim': 256 };
 local equal_time_trials = [
   refined('Longer', []) + longer,
   refined('Longer, more dropout', [], { 'model.encoder.dropout': 0.45, 'model.input_dropout': 0.45 }) + longer,
-  refined('Wider', [], { 'model.encoder.hidden_size': 256, 'model.scorer.edge_dim': 256 }),
+  refined('Wider', [], wider),
 ];
+local equal_time = refined('BIAF in equal time', []) + { on: { [dm]: { overrides: wider } } };
 
 // A checkpoint holds the whole pretrained encoder, and an epoch here can be short.
 local few_checkpoints = {
@@ -137,6 +139,11 @@ local single(name, refiners) =
       |||,
       split: 'dev',
       minutes: true,
+    },
+    comparison('equal-time-test', "Spending a refiner's time on BIAF, on test", [equal_time, ire2f, plus], equal_time.name) {
+      text: 'The trial that is best on dev, against each refiner.',
+      corpora: [dm],
+      seeds: [1, 2, 3],
     },
     comparison('refiners', "The IRE²F paper's refiners under fast", refiners, biaf.name) {
       text: |||
