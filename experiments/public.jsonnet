@@ -34,13 +34,12 @@ local comparison(key, title, systems, baseline) = {
 local longer = {
   on: { [tr]: { overrides: { 'trainer.num_epochs': 112 } }, [dm]: { overrides: { 'trainer.num_epochs': 117 } } },
 };
-local wider = { 'model.encoder.hidden_size': 256, 'model.scorer.edge_dim': 256 };
+local wider = refined('Wider', [], { 'model.encoder.hidden_size': 256, 'model.scorer.edge_dim': 256 });
 local equal_time_trials = [
   refined('Longer', []) + longer,
   refined('Longer, more dropout', [], { 'model.encoder.dropout': 0.45, 'model.input_dropout': 0.45 }) + longer,
-  refined('Wider', [], wider),
+  wider,
 ];
-local equal_time = refined('BIAF in equal time', []) + { on: { [dm]: { overrides: wider } } };
 
 // A checkpoint holds the whole pretrained encoder, and an epoch here can be short.
 local few_checkpoints = {
@@ -135,14 +134,14 @@ local single(name, refiners) =
     comparison('equal-time-dev', "Spending a refiner's time on BIAF, on dev", [biaf, ire2f, plus] + equal_time_trials, null) {
       text: |||
         Three ways to give BIAF about the training time of IRE²F+, with one seed. Longer is 1.6 times the epochs. More dropout is 0.45 on the inputs and in the
-        BiLSTM, for 0.33. Wider has 256 units in the BiLSTM and the edge scorer, for 192.
+        BiLSTM, up from 0.33. Wider has 256 units in the BiLSTM and the edge scorer, up from 192. Minutes are rough, since runs shared a machine whose speed drifts.
+        Wider is the best of the three on both corpora, though narrowly on DM. It matches the refiners on Turkish, and stays below them on DM.
       |||,
       split: 'dev',
       minutes: true,
     },
-    comparison('equal-time-test', "Spending a refiner's time on BIAF, on test", [equal_time, ire2f, plus], equal_time.name) {
-      text: 'The trial that is best on dev, against each refiner.',
-      corpora: [dm],
+    comparison('equal-time-test', "Spending a refiner's time on BIAF, on test", [wider, ire2f, plus], wider.name) {
+      text: 'Each refiner against the BIAF that is best on dev. Where a system has one seed, the interval lacks its spread and is too narrow.',
       seeds: [1, 2, 3],
     },
     comparison('refiners', "The IRE²F paper's refiners under fast", refiners, biaf.name) {
