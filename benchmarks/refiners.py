@@ -10,9 +10,9 @@ _HEADER = ["Model", "Parameters", "Of refiners"]
 _HEADER += ["Training words/s", "Range", "Ratio", "Parsing words/s", "Range", "Ratio"]
 
 
-def _compare(title, config, rows, sentences, repeats):
+def _compare(title, task, config, rows, sentences, repeats):
     """Trains on one quarter of the sentences, and parses another."""
-    files = Ours("", "in_turns", "tree" if config.startswith("tree") else "sdp")
+    files = Ours("", "in_turns", task)
     train, to_parse = sentences[::4], sentences[1::4]
     paths = {"TRAIN_PATH": files.write(train, "train"), "DEV_PATH": files.write(train[:5], "dev")}
     figures = drive(
@@ -37,7 +37,7 @@ def table5(repeats):
         model: {"environment": {"MODEL": model, "VECTORS_PATH": "none"}, "overrides": {}}
         for model in ("biaf", "ire2f")
     }
-    _compare("Table 5", "paper/table5", rows, corpus("sdp"), repeats)
+    _compare("Table 5", "sdp", "paper/table5", rows, corpus("sdp"), repeats)
 
 
 def refiners(repeats):
@@ -47,8 +47,8 @@ def refiners(repeats):
     for title, name, task in [("Turkish-IMST", "tr", "tree"), ("DM", "sdp", "sdp")]:
         config, rows = f"{task}/fast", {}
         for system in table.systems:
-            ours = Ours("", f"refiners/{name}/{system.name}", task, config)
-            ours.overrides = system.overrides
+            key = f"refiners/{name}/{system.name}"
+            ours = Ours("", key, task, config, overrides=system.overrides)
             # Speed depends on how sure a model is, so one epoch is not enough to parse with.
             ours.train_once(corpus(name), corpus(name, "dev"), epochs=12)
             rows[system.name] = {
@@ -56,4 +56,5 @@ def refiners(repeats):
                 "overrides": system.overrides,
                 "archive": ours.model,
             }
-        _compare(f"Refiners: {title}", config, rows, corpus(name), 3 * repeats)  # turns are short
+        turns = 3 * repeats  # since each is short
+        _compare(f"Refiners: {title}", task, config, rows, corpus(name), turns)

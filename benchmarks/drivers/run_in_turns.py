@@ -9,7 +9,7 @@ from allennlp.commands.train import TrainModel
 from allennlp.common import Params
 from allennlp.common.plugins import import_plugins
 from allennlp.data import DatasetReader
-from more_itertools import consume
+from more_itertools import consume, first
 
 from ire2f_allennlp import Parser
 
@@ -46,7 +46,7 @@ def compare(config, rows, to_parse, repeats):
             parsers[name] = Parser.load(row["archive"])
         model = parsers[name].model
         figures[name] |= {"parameters": _count(model), "refiners": _count(model.refiners)}
-    sentences = list(parsers[name].reader.format.read(to_parse, annotated=False))
+    sentences = list(first(parsers.values()).reader.format.read(to_parse, annotated=False))
     for name in list(rows) * repeats:
         start = time.perf_counter()
         consume(parsers[name].parse(sentences))
