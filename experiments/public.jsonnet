@@ -130,7 +130,12 @@ local single(name, refiners) =
         input, and PropBank's predicates are not given. DM's dev and test files are small, so its intervals are wide.
       |||,
     },
-    refinement('test'),
+    refinement('test') {
+      text: |||
+        Refinement is worth a few tenths of a point here, and neither mean gain is significant on test. English-EWT and PropBank have one seed, so their
+        intervals and the means' are too narrow, here and on dev. The gain of IRE²F+ on English-EWT does not show on dev, and may be that seed's luck.
+      |||,
+    },
     comparison('equal-time-dev', "Spending a refiner's time on BIAF, on dev", [biaf, ire2f, plus] + equal_time_trials, null) {
       text: |||
         Three ways to give BIAF about the training time of IRE²F+, with one seed. Longer is 1.6 times the epochs. More dropout is 0.45 on the inputs and in the
