@@ -84,13 +84,21 @@ local fine_tuned(name, config, epochs) = {
   on: { [tr]: on(tr, 'FacebookAI/xlm-roberta-base', 250), [en]: on(en, 'FacebookAI/roberta-base', 500) },
 };
 
+local forms_only = fine_tuned('Forms only', '../training_config/tree/accurate.jsonnet', { [tr]: 12, [en]: 5 });
+
+local rate_and_batch(name, rate, batch_words) = forms_only {
+  name: name,
+  overrides+: { 'trainer.optimizer.parameter_groups.0.1.lr': rate },
+  on+: { [tr]+: { overrides+: { 'data_loader.batch_words': batch_words } } },
+};
+
 local accurate(split) = {
   key: 'accurate-' + split,
   title: 'A fine-tuned encoder, on ' + split,
   split: split,
   corpora: [tr, en],
   systems: [
-    fine_tuned('Forms only', '../training_config/tree/accurate.jsonnet', { [tr]: 12, [en]: 5 }),
+    forms_only,
     fine_tuned('With gold lemmas and UPOS', 'configs/accurate_tagged.jsonnet', { [tr]: 7, [en]: 3 }),
   ],
 };
@@ -210,6 +218,15 @@ local single(name, refiners) =
       corpora: [tr, en],
       systems: [table2('BIAF', 'biaf'), table2('BIAF + IRE²F', 'ire2f')],
       gains: [['BIAF + IRE²F', 'BIAF']],
+    },
+    {
+      key: 'accurate-settings',
+      title: "Settings for a base-size encoder, on dev",
+      text: '`tree/accurate` on `xlm-roberta-base` for 12 epochs, with forms only and one seed. A system is the rate of the encoder, and the words in a batch.',
+      split: 'dev',
+      corpora: [tr],
+      systems: [forms_only { name: '1e-4, 250' }, rate_and_batch('2e-4, 500', 2e-4, 500)],
+      gains: [['2e-4, 500', '1e-4, 250']],
     },
     accurate('dev') {
       text: |||
