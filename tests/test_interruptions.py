@@ -106,13 +106,17 @@ def test_recovery_after_each_file_gives_the_same_weights(tmp_path, monkeypatch, 
         assert len(list(folder.glob("metrics_epoch_*"))) == metrics["epoch"] + 1
 
 
+THREE_STEPS = {
+    "data_loader.batch_words": 10_000,
+    "data_loader.batch_size": math.ceil(len(list(Conllu().read(TRAIN))) / 6),
+}
+
+
 @pytest.mark.parametrize("stops", [(1, 2), (3,), (4,)])
 def test_an_epoch_recovered_midway_reports_its_whole_loss_and_time(tmp_path, monkeypatch, stops):
     """Each step takes a second by the clock, and an epoch has three."""
-    settings = {
+    settings = THREE_STEPS | {
         "trainer.num_epochs": 2,
-        "data_loader.batch_words": 10_000,
-        "data_loader.batch_size": math.ceil(len(list(Conllu().read(TRAIN))) / 6),
         "trainer.checkpointer.save_every_num_batches": 1,
     }
     steps, save = [], Checkpointer.maybe_save_checkpoint
@@ -137,6 +141,32 @@ def test_an_epoch_recovered_midway_reports_its_whole_loss_and_time(tmp_path, mon
         own, whole = (json.loads((tmp_path / d / name).read_text()) for d in ("stopped", "whole"))
         assert own["training_loss"] == pytest.approx(whole["training_loss"])
         assert own["training_seconds"] == whole["training_seconds"] == 3
+
+
+@pytest.mark.parametrize(
+    ("settings", "epochs"),
+    [
+        ({}, [1, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33, 35]),
+        ({"trainer.checkpointer.keep_most_recent_by_count": 5}, [1, 2, 3, 4]),
+        ({"trainer.checkpointer.keep_most_recent_by_age": 60}, [1, 2, 3, 4]),
+    ],
+)
+def test_short_epochs_share_a_checkpoint_unless_older_ones_are_kept(
+    tmp_path, monkeypatch, settings, epochs
+):
+    """An epoch has three steps, so one in 17 is due. Every third is validated."""
+    saved, save = [], Checkpointer.save_checkpoint
+
+    def save_and_note(self, trainer):
+        save(self, trainer)
+        saved.append(trainer._epochs_completed)
+        if len(saved) == len(epochs):
+            raise InterruptedError
+
+    monkeypatch.setattr(Checkpointer, "save_checkpoint", save_and_note)
+    with pytest.raises(InterruptedError):
+        train(tmp_path, THREE_STEPS | settings | {"trainer.num_epochs": 45})
+    assert saved == epochs
 
 
 def test_a_released_checkpoint_recovers(tmp_path, monkeypatch):

@@ -57,7 +57,11 @@ class Steps:
     def start(self, step: int) -> None:
         if step != self.step:
             self.step = step
-            torch.manual_seed(hash((self.seed, step)))
+            seed = hash((self.seed, step))
+            # torch.manual_seed would take milliseconds, noting a traceback for each unused backend.
+            torch.default_generator.manual_seed(seed)
+            if torch.cuda.is_initialized():
+                torch.cuda.manual_seed_all(seed)
 
     def set_mean_gradient(
         self,

@@ -5,6 +5,7 @@ import math
 import os
 import random
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self, cast
 
 import torch
@@ -31,6 +32,7 @@ from ire2f_allennlp.training.parallel import StepLoader, Steps
 from ire2f_allennlp.training.progress import EpochBatches, TrainingProgress
 
 _VALIDATIONS = 15
+_STEPS_A_CHECKPOINT = 50  # one takes as long as several steps
 _IN_STEPS = {"max_steps": "num_epochs", "patience_steps": "patience"}
 _AFTER_DIVERGING = "the last checkpoint is kept. Try a lower trainer.optimizer.lr"
 
@@ -65,6 +67,12 @@ class ParserTrainer(GradientDescentTrainer):
         super().__init__(*args, **kwargs)
         self._dtype = hardware.choose_dtype(precision, self.cuda_device, training=True)
         self.validate_every = 1 if patience else max(1, round(epochs / _VALIDATIONS))
+        saver = self._checkpointer
+        self._spaces_checkpoints = bool(
+            saver
+            and saver._save_completed_epochs
+            and (saver._keep_most_recent_by_count, saver._keep_most_recent_by_age) == (1, None)
+        )
         self._seed = torch.initial_seed()
         loaders = (
             getattr(self.data_loader, "loader", self.data_loader),
@@ -114,7 +122,6 @@ class ParserTrainer(GradientDescentTrainer):
     def train(self) -> dict[str, Any]:
         hardware.keep_freed_memory()
         hardware.keep_kernels(8192)  # each epoch has the same thousands of shapes
-        steps = math.ceil(len(self.data_loader) / self._num_gradient_accumulation_steps)
         cores = max(1, torch.get_num_threads() // int(os.environ.get("ALLENNLP_PROCS_PER_NODE", 1)))
         workers = min(cores, getattr(self.data_loader, "batches", 1))
         with (
@@ -125,11 +132,15 @@ class ParserTrainer(GradientDescentTrainer):
             torch.set_num_threads(cores // workers)
             self._steps = Steps(self._seed, pool, cores)
             epochs = self._num_epochs
-            self.progress = TrainingProgress(epochs, epochs * steps, self._primary)
+            self.progress = TrainingProgress(epochs, epochs * self._steps_an_epoch, self._primary)
             with self.progress.bar:
                 metrics = super().train()
             self._calibrate()
             return metrics
+
+    @cached_property
+    def _steps_an_epoch(self) -> int:
+        return math.ceil(len(self.data_loader) / self._num_gradient_accumulation_steps)
 
     def _calibrate(self) -> None:
         if self._primary and isinstance(self.model, Biaf) and self._validation_data_loader:
@@ -182,6 +193,10 @@ class ParserTrainer(GradientDescentTrainer):
     def _train_epoch(self, epoch: int) -> dict[str, float]:
         epochs_left = self._num_epochs - 1 - epoch
         self._should_validate_this_epoch = epochs_left % self.validate_every == 0
+        if self._checkpointer and self._spaces_checkpoints:
+            # A validated epoch may write the best weights, which the last checkpoint must know of.
+            due = epoch % math.ceil(_STEPS_A_CHECKPOINT / self._steps_an_epoch) == 0
+            self._checkpointer._save_completed_epochs = due or self._should_validate_this_epoch
         random.seed(hash((self._seed, epoch)))  # stock loaders shuffle with it
         self._totals.begin(recovered=epoch == self._start_after_epochs_completed)
         metrics = super()._train_epoch(epoch)
