@@ -3,6 +3,7 @@ import sys
 from functools import cache
 
 import pytest
+import torch
 from hypothesis import settings
 
 from ire2f_allennlp import Parser
@@ -19,6 +20,15 @@ def _restore_logging(monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     yield
     logging.getLogger().handlers.clear()
+
+
+@pytest.fixture
+def one_thread():
+    """A second thread only slows a tiny model, while another test has the other core."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,8 @@ DATA = ROOT / os.environ.get("IRE2F_DATA", "../shared/data")
 METRICS = {"tree": "LAS", "sdp": "LF", "srl": "semantic_F1"}
 TASKS = list(METRICS)
 
+NO_CHECKPOINTS = {"trainer.checkpointer.save_completed_epochs": False}
+
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no corpora: set IRE2F_DATA")
 
 

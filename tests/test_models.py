@@ -12,6 +12,7 @@ from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.modules.draft import Edges
 from tests.helpers import (
     METRICS,
+    NO_CHECKPOINTS,
     ROOT,
     TASKS,
     TRAIN,
@@ -21,6 +22,8 @@ from tests.helpers import (
     parse_of,
     train,
 )
+
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 NAMES = [
     name
@@ -51,7 +54,10 @@ local all = {{
 }}
 """
 # The demo's step as one batch, which takes half as long as its two.
-WHOLE_STEPS = {"data_loader.batch_words": 200, "trainer.num_gradient_accumulation_steps": 1}
+QUICK = NO_CHECKPOINTS | {
+    "data_loader.batch_words": 200,
+    "trainer.num_gradient_accumulation_steps": 1,
+}
 
 
 def test_the_public_names_are_registered():
@@ -65,9 +71,8 @@ def test_overfits_then_saves_and_loads(tmp_path, name, task):
     settings = {"model.type": name, "model.refiners": [], "validation_data_path": str(data)}
     if name != "biaf":
         settings["model.refiner"] = SMALL[name.removeprefix("biaf_")]
-    model, metrics = train(
-        tmp_path, settings | WHOLE_STEPS | {"trainer.num_epochs": 100}, task=task
-    )
+    settings["trainer.num_epochs"] = 100 if task == "sdp" else 75
+    model, metrics = train(tmp_path, settings | QUICK, task=task)
     assert metrics[f"best_validation_{METRICS[task]}"] == 1
     loaded = load_archive(tmp_path / "model.tar.gz")
     torch.testing.assert_close(loaded.model.state_dict(), model.state_dict(), rtol=0, atol=0)
@@ -79,11 +84,8 @@ def test_overfits_then_saves_and_loads(tmp_path, name, task):
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("names", [*zip(REFINERS), REFINERS, REFINERS[::-1]], ids="+".join)
 def test_refiners_change_edges_whatever_the_batch(tmp_path, names, task):
-    train(
-        tmp_path,
-        {"model.refiners": [{"type": n} | SMALL[n] for n in names], "trainer.num_epochs": 8},
-        task=task,
-    )
+    refiners = [{"type": name} | SMALL[name] for name in names]
+    train(tmp_path, QUICK | {"model.refiners": refiners, "trainer.num_epochs": 8}, task=task)
     parser = Parser.load(tmp_path, precision="fp32")
     # Backwards, so that the model is unsure.
     sentences = [
@@ -102,17 +104,19 @@ def test_refiners_change_edges_whatever_the_batch(tmp_path, names, task):
 
 
 @pytest.mark.parametrize(
-    "structure",
+    ("structure", "epochs"),
     [
-        {"type": "single_tree"},
-        {"decoder": "eisner"},
-        {"type": "tree_crf", "order": 1},
-        {"type": "tree_crf", "sibling_dim": 8},
+        ({"type": "single_tree"}, 40),
+        ({"decoder": "eisner"}, 25),
+        ({"type": "tree_crf", "order": 1}, 25),
+        ({"type": "tree_crf", "sibling_dim": 8}, 25),
     ],
     ids=str,
 )
-def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure):
-    _, metrics = train(tmp_path, WHOLE_STEPS | {"model.structure": structure})
+def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure, epochs):
+    _, metrics = train(
+        tmp_path, QUICK | {"model.structure": structure, "trainer.num_epochs": epochs}
+    )
     assert metrics["best_validation_LAS"] > 0.9
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from itertools import product
+from itertools import cycle, product
 
 import pytest
 from allennlp.commands.evaluate import evaluate_from_archive
@@ -13,6 +13,8 @@ from allennlp.models import load_archive
 from allennlp.predictors import Predictor
 
 from tests.helpers import METRICS, ROOT, build_trainer, error_of, fixture, run, train
+
+pytestmark = pytest.mark.usefixtures("one_thread")
 
 ALONE = ["biaf", "srd", "jssrd", "hord", "ire2f"]
 UD = ["ar", "eu", "zh", "en", "fi", "he", "hi", "it", "ja", "ko", "ru", "sv", "tr"]
@@ -60,10 +62,19 @@ def pretrained(tiny_encoder, tmp_path_factory):
     return {"TRANSFORMER": tiny_encoder, "VECTORS_PATH": str(vectors)}
 
 
+def rows_of(table):
+    """Jsonnet is slow, so corpora after the third, which only name other files, get a row each."""
+    choices = TABLES[table]
+    corpora = choices.get("CORPUS", [None])
+    others = {name: values for name, values in choices.items() if name != "CORPUS"}
+    rows = [dict(zip(others, row, strict=True)) for row in product(*others.values())]
+    pairs = [*product(corpora[:3], rows), *zip(corpora[3:], cycle(rows))]
+    return [row | ({"CORPUS": corpus} if corpus else {}) for corpus, row in pairs]
+
+
 @pytest.mark.parametrize("table", TABLES)
-def test_every_row_builds(tmp_path, pretrained, table):
-    rows = (dict(zip(TABLES[table], row, strict=True)) for row in product(*TABLES[table].values()))
-    configs = {json.dumps(config_of(table, **row, **pretrained)) for row in rows}
+def test_every_corpus_and_model_builds(tmp_path, pretrained, table):
+    configs = {json.dumps(config_of(table, **row, **pretrained)) for row in rows_of(table)}
     assert len(configs) >= len(TABLES[table].get("MODEL", "123456"))
     for config in map(json.loads, configs):
         trainer = build_trainer(tmp_path, Params(on_fixtures(config)[1]))
@@ -88,6 +99,7 @@ METHODS = [
 def test_every_method_trains_evaluates_and_predicts(tmp_path, pretrained, table, row):
     task, config = on_fixtures(shrunk(config_of(table, **row, **pretrained)))
     config["trainer"] |= {"num_epochs": 4, "learning_rate_scheduler": {"type": "decay_by_step"}}
+    config["trainer"]["checkpointer"]["save_completed_epochs"] = False
     _, metrics = train(tmp_path, config=Params(config))
     first = json.loads((tmp_path / "metrics_epoch_0.json").read_text())
     assert metrics["validation_loss"] < first["validation_loss"]

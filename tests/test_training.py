@@ -8,7 +8,18 @@ from allennlp.errors import UserError
 from ire2f_allennlp import InputError, Parser
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.training.parallel import StepLoader
-from tests.helpers import CASES, ROOT, TASKS, TRAIN, build_trainer, demo_config, fixture, row, train
+from tests.helpers import (
+    CASES,
+    NO_CHECKPOINTS,
+    ROOT,
+    TASKS,
+    TRAIN,
+    build_trainer,
+    demo_config,
+    fixture,
+    row,
+    train,
+)
 
 CONFIGS = [p for task in TASKS for p in sorted((ROOT / "training_config" / task).iterdir())]
 
@@ -18,7 +29,7 @@ def test_shipped_configs_train(tmp_path, tiny_encoder, path):
     data = str(fixture(path.parent.name, "dev"))
     settings = {"train_data_path": data, "validation_data_path": data, "trainer.num_epochs": 6}
     variables = {"TRAIN_PATH": data, "DEV_PATH": data, "TRANSFORMER": tiny_encoder}
-    config = Params.from_file(path, settings, variables)
+    config = Params.from_file(path, settings | NO_CHECKPOINTS, variables)
     _, metrics = train(tmp_path, config=config)
     first = json.loads((tmp_path / "metrics_epoch_0.json").read_text())
     assert metrics["validation_loss"] < first["validation_loss"]
