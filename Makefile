@@ -16,14 +16,13 @@ demo: .venv/installed
 	$(call demo,srl/demo.jsonnet,fixtures/srl/test.conll09,runs/demo-srl)
 	@for parsed in runs/demo*/test.*; do echo; echo "$$parsed"; sed '/^$$/q' "$$parsed"; done
 
-# Tests start hundreds of commands, so the source is compiled even where Python writes no bytecode.
+# Tests start hundreds of commands, so they keep bytecode even where Python is told not to.
 # The threads of two test processes would otherwise spin on each other's cores.
 test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/python -m compileall -q ire2f_allennlp
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python -m benchmarks $(BENCH_ARGS)

@@ -23,8 +23,9 @@ def _restore_logging(monkeypatch):
 
 
 @pytest.fixture
-def one_thread():
+def one_thread(monkeypatch):
     """A second thread only slows a tiny model, while another test has the other core."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     yield

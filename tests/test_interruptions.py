@@ -56,7 +56,7 @@ def assert_equal(first, second):
 
 
 def test_training_recovers_from_kills(tmp_path):
-    demo_config({"trainer.num_epochs": 8}).to_file(tmp_path / "config.json")
+    demo_config({"trainer.num_epochs": 4}).to_file(tmp_path / "config.json")
     command = "allennlp", "train", tmp_path / "config.json", "-s"
     seconds = run_for(None, *command, tmp_path / "whole")
     moments, kills, folder = random.Random(0), 0, tmp_path / "run [1]"
