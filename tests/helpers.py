@@ -10,6 +10,8 @@ from allennlp.commands.train import TrainModel, train_model
 from allennlp.common import Params
 from allennlp.common.util import prepare_environment
 
+from tests.forking import PROGRAMS, run_forked
+
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "fixtures"
 CASES = FIXTURES / "cases"
@@ -24,11 +26,19 @@ NO_CHECKPOINTS = {"trainer.checkpointer.save_completed_epochs": False}
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no corpora: set IRE2F_DATA")
 
 
-def run(program, *arguments, stdin=b"", env=None, cwd=ROOT, bin_folder=None, check=True, **options):
-    """Run an installed command, and return it with its output as text."""
-    command = [Path(bin_folder or Path(sys.executable).parent) / program, *map(str, arguments)]
+def _run_afresh(argv, stdin, cwd, env=None, bin_folder=None, **options):
+    command = [Path(bin_folder or Path(sys.executable).parent) / argv[0], *map(str, argv[1:])]
     env = os.environ | {name: str(value) for name, value in (env or {}).items()}
-    done = subprocess.run(command, input=stdin, capture_output=True, env=env, cwd=cwd, **options)
+    return subprocess.run(command, input=stdin, capture_output=True, env=env, cwd=cwd, **options)
+
+
+def run(*argv, stdin=b"", cwd=ROOT, check=True, afresh=False, **options):
+    """Run an installed command, and return it with its output as text.
+
+    Ours are forked, unless they are to start `afresh` or have `options` for a new interpreter.
+    """
+    launch = run_forked if argv[0] in PROGRAMS and not (afresh or options) else _run_afresh
+    done = launch(argv, stdin, cwd, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert not check or done.returncode == 0, done.stderr
     return done

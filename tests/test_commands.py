@@ -15,7 +15,16 @@ def test_both_commands_change_only_the_predicted_columns(archive, tmp_path):
     path = tmp_path / "in.conllu"
     path.write_bytes(given)
     piped = run("ire2f", "parse", "-m", archive, stdin=given, env={"LC_ALL": "C"}, cwd=tmp_path)
-    done = run("allennlp", "predict", archive, path, "--use-dataset-reader", "--output-file", path)
+    done = run(
+        "allennlp",
+        "predict",
+        archive,
+        path,
+        "--use-dataset-reader",
+        "--output-file",
+        path,
+        afresh=True,
+    )
     assert piped.stdout == path.read_bytes().decode()
     assert (piped.stderr, done.stdout, done.stderr) == ("", "", "")
     for before, after in zip(given.decode().split("\n"), piped.stdout.split("\n"), strict=True):
@@ -64,25 +73,27 @@ def test_predict_reads_and_writes_json_lines(archive):
     assert second["edges"] == [{"head": 0, "dependent": 1, "label": "root", "probability": 1}]
 
 
-def test_bad_input_gets_one_message_and_spares_the_output(archive, tmp_path):
+def test_bad_input_gets_one_message_and_spares_the_output(archive, tmp_path, monkeypatch):
     (tmp_path / "bad").write_text(row(1, "a", 0, "root") + "2\tb\n")
     (tmp_path / "out").write_text("old")
     message = "error: bad:2: expected 10 tab-separated columns, found 2"
-    paths = {"TRAIN_PATH": "bad", "DEV_PATH": "bad"}
+    monkeypatch.setenv("TRAIN_PATH", "bad")
+    monkeypatch.setenv("DEV_PATH", "bad")
     for command in [
         ["ire2f", "parse", "-m", archive, "-o", "out", "bad"],
         ["allennlp", "predict", archive, "bad", "--use-dataset-reader", "--output-file", "out"],
         ["allennlp", "evaluate", archive, "bad", "--output-file", "out"],
         ["allennlp", "train", TEST.parents[2] / CONFIG, "-s", "run"],
     ]:
-        assert error_of(*command, cwd=tmp_path, env=paths).endswith(message)
+        assert error_of(*command, cwd=tmp_path).endswith(message)
     assert (tmp_path / "out").read_text() == "old" and not (tmp_path / "out.partial").exists()
 
 
 def test_common_slips_are_named(archive, tmp_path, monkeypatch):
     monkeypatch.delenv("DEV_PATH", raising=False)
+    monkeypatch.setenv("TRAIN_PATH", str(TEST))
     train = ["allennlp", "train", CONFIG, "-s", tmp_path]
-    assert "environment variable DEV_PATH" in error_of(*train, env={"TRAIN_PATH": TEST})
+    assert "environment variable DEV_PATH" in error_of(*train)
     assert "--use-dataset-reader" in error_of("allennlp", "predict", archive, TEST)
     assert '<stdin>:1: expected an object with "words"' in error_of(
         "allennlp", "predict", archive, "-", stdin=b'{"prose": "Hi"}'

@@ -28,6 +28,7 @@ from ire2f_allennlp.inference import parser as parser_module
 from ire2f_allennlp.inference.files import parse_files
 from ire2f_allennlp.training import epoch_totals
 from ire2f_allennlp.training.optimization import FusedAdamW
+from tests.forking import WINDOW_WORDS, run_for
 from tests.helpers import (
     DEV,
     FIXTURES,
@@ -40,7 +41,6 @@ from tests.helpers import (
     fixture,
     train,
 )
-from tests.killing import WINDOW_WORDS, run_for
 
 KILLS = 20
 BIN = Path(sys.executable).parent

@@ -87,7 +87,9 @@ def test_two_training_processes_report_what_evaluate_does(parser, tmp_path):
         "evaluation.precision": "fp32",
     }
     config = "training_config/demo.jsonnet"
-    done = run("allennlp", "train", config, "-s", tmp_path / "run", "-o", json.dumps(settings))
+    done = run(
+        "allennlp", "train", config, "-s", tmp_path / "run", "-o", json.dumps(settings), afresh=True
+    )
     assert "WARNING" not in done.stderr + done.stdout
     trained = json.loads((tmp_path / "run/metrics.json").read_text())
     evaluated = json.loads(run("allennlp", "evaluate", tmp_path / "run/model.tar.gz", DEV).stdout)

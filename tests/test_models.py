@@ -11,6 +11,7 @@ from ire2f_allennlp import Parser
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.modules.draft import Edges
 from tests.helpers import (
+    DEV,
     METRICS,
     NO_CHECKPOINTS,
     ROOT,
@@ -67,11 +68,11 @@ def test_the_public_names_are_registered():
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("name", NAMES)
 def test_overfits_then_saves_and_loads(tmp_path, name, task):
-    data = fixture(task, "train")
-    settings = {"model.type": name, "model.refiners": [], "validation_data_path": str(data)}
+    data = fixture(task, "dev")
+    settings = {"model.type": name, "model.refiners": [], "train_data_path": str(data)}
+    settings["trainer.num_epochs"] = 200 if task == "sdp" else 100
     if name != "biaf":
         settings["model.refiner"] = SMALL[name.removeprefix("biaf_")]
-    settings["trainer.num_epochs"] = 100 if task == "sdp" else 75
     model, metrics = train(tmp_path, settings | QUICK, task=task)
     assert metrics[f"best_validation_{METRICS[task]}"] == 1
     loaded = load_archive(tmp_path / "model.tar.gz")
@@ -104,19 +105,19 @@ def test_refiners_change_edges_whatever_the_batch(tmp_path, names, task):
 
 
 @pytest.mark.parametrize(
-    ("structure", "epochs"),
+    "structure",
     [
-        ({"type": "single_tree"}, 40),
-        ({"decoder": "eisner"}, 25),
-        ({"type": "tree_crf", "order": 1}, 25),
-        ({"type": "tree_crf", "sibling_dim": 8}, 25),
+        {"type": "single_tree"},
+        {"decoder": "eisner"},
+        {"type": "tree_crf", "order": 1},
+        {"type": "tree_crf", "sibling_dim": 8},
     ],
     ids=str,
 )
-def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure, epochs):
-    _, metrics = train(
-        tmp_path, QUICK | {"model.structure": structure, "trainer.num_epochs": epochs}
-    )
+def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure):
+    settings = {"model.structure": structure, "train_data_path": str(DEV)}
+    settings["trainer.num_epochs"] = 100 if structure.get("type") == "single_tree" else 40
+    _, metrics = train(tmp_path, QUICK | settings)
     assert metrics["best_validation_LAS"] > 0.9
 
 

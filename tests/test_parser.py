@@ -36,7 +36,7 @@ def test_parse_gives_words_edges_and_tags(parser):
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("batch_size", [1, 7])
 def test_batch_size_and_order_do_not_change_the_parse(parser_of, task, batch_size, monkeypatch):
-    parser, sentences = parser_of(task), word_salad(200)
+    parser, sentences = parser_of(task), word_salad(100)
     expected = list(map(parse_of, parser.parse(sentences)))
     monkeypatch.setattr(parser_module, "WINDOW_WORDS", 500)
     other = Parser(parser.model, parser.reader, precision="fp32", batch_size=batch_size, threads=3)

@@ -109,7 +109,7 @@ def test_an_archive_needs_no_encoder_folder(tmp_path, frozen):
 
 def test_a_command_that_loads_an_encoder_ends_quietly(tiny_encoder, tmp_path):
     train(tmp_path, with_transformer(tiny_encoder) | {"trainer.num_epochs": 1})
-    assert run("allennlp", "evaluate", tmp_path / "model.tar.gz", DEV).stderr == ""
+    assert run("allennlp", "evaluate", tmp_path / "model.tar.gz", DEV, afresh=True).stderr == ""
 
 
 def test_odd_words_train_to_a_finite_loss_and_get_trees(tiny_encoder, tmp_path):

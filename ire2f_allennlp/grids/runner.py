@@ -1,4 +1,4 @@
-"""Taking runs through `allennlp train` and `allennlp evaluate`. A kill loses an epoch at most."""
+"""Taking runs through `allennlp train` and `allennlp evaluate`. A killed one is recovered."""
 
 import fcntl
 import json
