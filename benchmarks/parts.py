@@ -174,7 +174,9 @@ def _against_supar(title, peer, ours, train, to_parse, repeats, epochs=4):
 
 def transformer(repeats):
     peer = SUPAR.but("SuPar", key="supar/minilm", transformer=MINILM, training=(32, 1000))
-    ours = Ours("`tree/accurate`", "tree/accurate", environment={"TRANSFORMER": MINILM})
+    settings = {"trainer.optimizer.parameter_groups.0.1.lr": 2e-4, "data_loader.batch_words": 500}
+    variables = {"TRANSFORMER": MINILM}
+    ours = Ours("`tree/accurate`", "tree/accurate", overrides=settings, environment=variables)
     _against_supar("MiniLM-L6", peer, ours, corpus("tree")[::6], corpus("tree")[1::3], repeats)
 
 

@@ -73,14 +73,16 @@ local table2(name, model) = {
   },
 };
 
+local batches_of(words) = { data_loader: { type: 'by_length', shuffle: true, batch_words: words } };
+
 local fine_tuned(name, config, epochs) = {
   local on(corpus, encoder, batch_words) = {
     environment: { TRANSFORMER: encoder },
-    overrides: { 'trainer.num_epochs': epochs[corpus], 'data_loader.batch_words': batch_words },
+    overrides: batches_of(batch_words) { 'trainer.num_epochs': epochs[corpus] },
   },
   name: name,
   config: config,
-  overrides: few_checkpoints { 'trainer.optimizer.parameter_groups.0.1.lr': 1e-4 },
+  overrides: few_checkpoints,
   on: { [tr]: on(tr, 'FacebookAI/xlm-roberta-base', 250), [en]: on(en, 'FacebookAI/roberta-base', 500) },
 };
 
@@ -89,7 +91,7 @@ local forms_only = fine_tuned('Forms only', '../training_config/tree/accurate.js
 local rate_and_batch(name, rate, batch_words) = forms_only {
   name: name,
   overrides+: { 'trainer.optimizer.parameter_groups.0.1.lr': rate },
-  on+: { [tr]+: { overrides+: { 'data_loader.batch_words': batch_words } } },
+  on+: { [tr]+: { overrides+: batches_of(batch_words) } },
 };
 
 local accurate(split) = {
@@ -221,8 +223,11 @@ local single(name, refiners) =
     },
     {
       key: 'accurate-settings',
-      title: "Settings for a base-size encoder, on dev",
-      text: '`tree/accurate` on `xlm-roberta-base` for 12 epochs, with forms only and one seed. A system is the rate of the encoder, and the words in a batch.',
+      title: 'Settings for a base-size encoder, on dev',
+      text: |||
+        `tree/accurate` on `xlm-roberta-base` for 12 epochs, with forms only and one seed. A system is the rate of the encoder, and the words in a batch.
+        The first is the config's default, and the second is what we chose for MiniLM. The first leads, though not significantly. No others were tried.
+      |||,
       split: 'dev',
       corpora: [tr],
       systems: [forms_only { name: '1e-4, 250' }, rate_and_batch('2e-4, 500', 2e-4, 500)],
@@ -230,7 +235,7 @@ local single(name, refiners) =
     },
     accurate('dev') {
       text: |||
-        `tree/accurate` with an encoder's rate of 1e-4, on schedules that a CPU can finish. These settings are a first choice: no others were tried.
+        `tree/accurate` with fewer than its 20 epochs, so that a CPU can finish. The batches are its own, rounded.
 
         | | Encoder | Words in a batch | Epochs, forms only | Epochs with lemmas and UPOS |
         |---|---|---|---|---|

@@ -3,9 +3,11 @@ import json
 import pytest
 import torch
 from allennlp.common import Params
+from allennlp.common.checks import ConfigurationError
 from allennlp.errors import UserError
 
 from ire2f_allennlp import InputError, Parser
+from ire2f_allennlp.data.loader import LengthLoader
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.training.parallel import StepLoader
 from tests.helpers import (
@@ -44,6 +46,20 @@ def test_the_schedule_follows_the_corpus(tmp_path):
     )
     assert small._num_epochs > 2 * big._num_epochs
     assert 500 < small._num_epochs * len(small.data_loader) < big._num_epochs * len(big.data_loader)
+
+
+def test_batch_scale_multiplies_the_default_batch_alone(parser):
+    def batches(**settings):
+        loader = LengthLoader(parser.reader, str(TRAIN), **settings)
+        loader.index_with(parser.model.vocab)
+        return [batch["batch"].mask.shape for batch in loader]
+
+    words = sum(len(sentence.words) for sentence in Conllu().read(TRAIN))
+    half = round(500 * (words / 200_000) ** 0.4)
+    assert batches(batch_scale=0.5) == batches(batch_words=half) != batches()
+    assert batches(batch_scale=0.5, batch_words=99) == batches(batch_words=99)
+    with pytest.raises(ConfigurationError, match="batch_scale must be above 0"):
+        batches(batch_scale=0)
 
 
 def test_the_vocabulary_comes_from_training_data_alone(tmp_path):

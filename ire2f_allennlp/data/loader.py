@@ -29,6 +29,7 @@ class LengthLoader(DataLoader):
     """Batches of at most `batch_words` padded words and `batch_size` sentences.
 
     By default `batch_words` grows with the corpus, so that a small one still gets many steps.
+    `batch_scale` multiplies that default.
     """
 
     def __init__(
@@ -38,14 +39,18 @@ class LengthLoader(DataLoader):
         shuffle: bool = False,
         batch_words: int | None = None,
         batch_size: int | None = None,
+        batch_scale: float = 1.0,
     ) -> None:
         if not isinstance(reader, SentenceReader):
             raise ConfigurationError("the by_length loader needs one of this package's readers")
+        if batch_scale <= 0:
+            raise ConfigurationError(f"batch_scale must be above 0, not {batch_scale}")
         self.reader = reader
         self.data_path = data_path
         self.shuffle = shuffle
         self.batch_words = batch_words
         self.batch_size = batch_size
+        self.batch_scale = batch_scale
         self.enlargement = 1  # of both limits
         self.rank, self.processes = 0, 1  # among which its batches are shared
         self._device = torch.device("cpu")
@@ -96,6 +101,7 @@ class LengthLoader(DataLoader):
 
     def _group(self, indices: np.ndarray) -> list[list[int]]:
         order = sorted(indices.tolist(), key=self.lengths.__getitem__)
-        budget = self.batch_words or round(1000 * corpus_scale(sum(self.lengths)))
+        usual = 1000 * corpus_scale(sum(self.lengths))
+        budget = self.batch_words or round(self.batch_scale * usual)
         sentences = self.batch_size and self.batch_size * self.enlargement
         return group_by_length(order, self.lengths, budget * self.enlargement, sentences)

@@ -40,7 +40,7 @@ local inputs = import 'inputs.libsonnet';
       ),
       characters: inputs.character_cnn(160),
     },
-    data_loader+: { batch_words: 500 },
+    data_loader+: { batch_scale: 0.5 },
     model+: {
       encoder: $.fast.model.encoder { hidden_size: 256, num_layers: 2 },
       scorer: { edge_dim: 256, label_dim: 128, diagonal_labels: true, max_distance: 10 },
@@ -48,7 +48,7 @@ local inputs = import 'inputs.libsonnet';
     },
     trainer+: {
       num_epochs: 20,
-      optimizer+: { lr: 3e-3, parameter_groups: [[[@'transformer\.encoder\.'], { lr: 2e-4 }]] },
+      optimizer+: { lr: 3e-3, parameter_groups: [[[@'transformer\.encoder\.'], { lr: 1e-4 }]] },
     },
   },
 
