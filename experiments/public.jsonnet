@@ -156,7 +156,7 @@ local single(name, refiners) =
       minutes: true,
     },
     comparison('equal-time-test', "Spending a refiner's time on BIAF, on test", [wider, ire2f, plus], wider.name) {
-      text: 'Each refiner against the BIAF that is best on dev. Where a system has one seed, the interval lacks its spread and is too narrow.',
+      text: 'Each refiner against the BIAF that is best on dev. English-EWT and PropBank have no such base.',
       seeds: [1, 2, 3],
     },
     comparison('refiners', "The IRE²F paper's refiners under fast", refiners, biaf.name) {
