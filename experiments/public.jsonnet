@@ -73,6 +73,7 @@ local table2(name, model) = {
   },
 };
 
+// The whole loader, since a record is found by its config and these have no `batch_scale`.
 local batches_of(words) = { data_loader: { type: 'by_length', shuffle: true, batch_words: words } };
 
 local fine_tuned(name, config, epochs) = {

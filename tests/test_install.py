@@ -57,7 +57,6 @@ def test_the_package_installed_from_git_trains_and_predicts(repository, tmp_path
     assert run("ire2f", "parse", "-m", model, DEV, **there).stdout == predicted
 
 
-@pytest.mark.usefixtures("one_thread")
 def test_the_readme_works_on_an_installed_wheel_offline(repository, tmp_path):
     run("pip", "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, repository)
     there, ours = installed(*tmp_path.glob("*.whl"), tmp_path)

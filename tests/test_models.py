@@ -11,7 +11,6 @@ from ire2f_allennlp import Parser
 from ire2f_allennlp.formats.conllu import Conllu
 from ire2f_allennlp.modules.draft import Edges
 from tests.helpers import (
-    DEV,
     METRICS,
     NO_CHECKPOINTS,
     ROOT,
@@ -105,19 +104,19 @@ def test_refiners_change_edges_whatever_the_batch(tmp_path, names, task):
 
 
 @pytest.mark.parametrize(
-    "structure",
+    ("structure", "epochs"),
     [
-        {"type": "single_tree"},
-        {"decoder": "eisner"},
-        {"type": "tree_crf", "order": 1},
-        {"type": "tree_crf", "sibling_dim": 8},
+        ({"type": "single_tree"}, 40),
+        ({"decoder": "eisner"}, 25),
+        ({"type": "tree_crf", "order": 1}, 25),
+        ({"type": "tree_crf", "sibling_dim": 8}, 25),
     ],
     ids=str,
 )
-def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure):
-    settings = {"model.structure": structure, "train_data_path": str(DEV)}
-    settings["trainer.num_epochs"] = 100 if structure.get("type") == "single_tree" else 40
-    _, metrics = train(tmp_path, QUICK | settings)
+def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure, epochs):
+    _, metrics = train(
+        tmp_path, QUICK | {"model.structure": structure, "trainer.num_epochs": epochs}
+    )
     assert metrics["best_validation_LAS"] > 0.9
 
 
