@@ -3,12 +3,15 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
 from allennlp.commands.train import TrainModel, train_model
 from allennlp.common import Params
+from allennlp.common.params import with_overrides
 from allennlp.common.util import prepare_environment
+from allennlp.training import TrainerCallback
 
 from tests.forking import PROGRAMS, run_forked
 
@@ -79,13 +82,35 @@ def fixture(task, split):
     return path
 
 
+@cache
+def _demo_settings(task):
+    folder = ROOT / "training_config" / ("" if task == "tree" else task)
+    return Params.from_file(folder / "demo.jsonnet").as_dict(quiet=True)
+
+
 def demo_config(overrides=None, task="tree"):
     paths = {
         "train_data_path": str(fixture(task, "train")),
         "validation_data_path": str(fixture(task, "dev")),
     }
-    folder = ROOT / "training_config" / ("" if task == "tree" else task)
-    return Params.from_file(folder / "demo.jsonnet", paths | (overrides or {}))
+    config = with_overrides(_demo_settings(task), paths | (overrides or {}))
+    return Params(json.loads(json.dumps(config, sort_keys=True)))  # as Jsonnet would give it
+
+
+@TrainerCallback.register("stop_at", exist_ok=True)
+class _StopAt(TrainerCallback):
+    def __init__(self, serialization_dir: str, score: float):
+        super().__init__(serialization_dir)
+        self.score = score
+
+    def on_epoch(self, trainer, **_):
+        if (trainer._metric_tracker._best_so_far or 0) >= self.score:
+            trainer._metric_tracker._patience = 0
+
+
+def until(score):
+    """Settings that end training once dev has that score."""
+    return {"trainer.callbacks": [{"type": "stop_at", "score": score}]}
 
 
 def train(folder, overrides=None, config=None, task="tree", **options):

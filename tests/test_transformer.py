@@ -3,6 +3,7 @@ import shutil
 import pytest
 import torch
 import transformers
+from allennlp.common import archived_transformers
 from allennlp.common.checks import ConfigurationError
 from allennlp.errors import UserError
 from huggingface_hub import hf_hub_download
@@ -14,6 +15,7 @@ from ire2f_allennlp.modules.transformer import Transformer
 from tests.helpers import (
     CASES,
     DEV,
+    NO_CHECKPOINTS,
     TRAIN,
     build_trainer,
     demo_config,
@@ -21,6 +23,7 @@ from tests.helpers import (
     parse_of,
     run,
     train,
+    until,
 )
 from tests.tiny_encoder import WINDOW, save_tiny_encoder
 
@@ -107,6 +110,23 @@ def test_an_archive_needs_no_encoder_folder(tmp_path, frozen):
     assert is_tree([edge.head for edge in expected[1].edges])
 
 
+@pytest.mark.parametrize(
+    "kind", ["bert", "deberta-v2", "distilbert", "modernbert", "roformer", "t5", "xlm-roberta"]
+)
+def test_an_archives_weights_make_its_empty_encoder_whole(tmp_path, kind):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model(kind, vocab_size=9, pad_token_id=0, **sizes)
+    config.save_pretrained(tmp_path)
+    whole, loaded = (
+        transformers.AutoModel.from_config(config),
+        archived_transformers.load_model(tmp_path),
+    )
+    loaded.load_state_dict(whole.state_dict())
+    # Tied weights are listed once, and some buffers are not in an archive.
+    tensors = (dict([*own.named_parameters(), *own.named_buffers()]) for own in (loaded, whole))
+    torch.testing.assert_close(*tensors, rtol=0, atol=0)
+
+
 def test_a_command_that_loads_an_encoder_ends_quietly(tiny_encoder, tmp_path):
     train(tmp_path, with_transformer(tiny_encoder) | {"trainer.num_epochs": 1})
     assert run("allennlp", "evaluate", tmp_path / "model.tar.gz", DEV, afresh=True).stderr == ""
@@ -189,7 +209,7 @@ def test_the_stock_transformer_embedder_fits(tmp_path, max_length):
         "trainer.num_epochs": 60,
         **dict.fromkeys(["train_data_path", "validation_data_path"], str(tmp_path / "short")),
     }
-    train(tmp_path / "run", settings)
+    train(tmp_path / "run", settings | NO_CHECKPOINTS | until(1))
     gold = list(Conllu().read(tmp_path / "short"))
     shutil.rmtree(name)
     parsed = Parser.load(tmp_path / "run/model.tar.gz").parse(sentence.words for sentence in gold)
