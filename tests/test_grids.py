@@ -147,6 +147,13 @@ def test_a_faulty_grid_is_refused(tmp_path, table, message):
         Grid.read(write_grid(tmp_path, table))
 
 
+def test_a_misspelt_override_is_refused_before_any_training(tmp_path):
+    grid = write_grid(tmp_path, {"systems": [REFINED | {"overrides": {"modle.dropout": 0}}]})
+    message = error_of("ire2f", "grid", grid, cwd=tmp_path)
+    assert "invalid overrides for refined" in message and "modle.dropout" in message
+    assert not (tmp_path / "runs").exists()
+
+
 def test_a_missing_corpus_is_refused_before_any_training(tmp_path):
     grid = write_grid(tmp_path, {"split": "test"})
     (tmp_path / "data/test.conllu").unlink()

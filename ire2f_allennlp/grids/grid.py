@@ -10,6 +10,7 @@ from typing import Any
 
 from allennlp.common import FromParams, Params
 from allennlp.common.checks import ConfigurationError
+from allennlp.common.params import with_overrides
 
 SPLITS = ("train", "dev", "test")
 PLOTS = ("scores", "lengths")
@@ -152,15 +153,20 @@ class Grid(FromParams):
         for layer in layers:
             environment |= layer.environment or {}
             overrides |= layer.overrides or {}
-        config = _evaluate(self.path.parent / files[-1], *map(json.dumps, (environment, overrides)))
+        config = _evaluate(self.path.parent / files[-1], json.dumps(environment))
+        try:
+            config = with_overrides(config, overrides)
+        except ValueError as error:
+            raise table.error(f"invalid overrides for {system.name}: {error}") from error
         seeds = dict.fromkeys(("random_seed", "numpy_seed", "pytorch_seed"), seed)
         name = f"{system.name} on {corpus_name}, seed {seed}"
         return Run(name, config | seeds, table.timed, [getattr(corpus, table.split)])
 
 
 @cache
-def _evaluate(path: Path, environment: str, overrides: str) -> dict[str, Any]:
-    return Params.from_file(str(path), overrides, json.loads(environment)).as_dict(quiet=True)
+def _evaluate(path: Path, environment: str) -> dict[str, Any]:
+    """Jsonnet takes a tenth of a second for each file, and many runs share a config."""
+    return Params.from_file(str(path), ext_vars=json.loads(environment)).as_dict(quiet=True)
 
 
 def require_known(kind: str, names: list[str], known: list[str] | tuple[str, ...]) -> None:
