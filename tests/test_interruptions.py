@@ -353,6 +353,7 @@ def test_ctrl_c_and_a_closed_pipe_end_parsing_quietly(tmp_path, archive):
     process.send_signal(signal.SIGINT)
     assert (process.communicate()[1], process.returncode) == (b"", 130)
     assert not (tmp_path / "out").exists()
+    (tmp_path / "in").write_bytes(50 * TRAIN.read_bytes())  # far more than a pipe holds
     for command in [
         ("ire2f", "parse", "-m", archive, tmp_path / "in"),
         ("allennlp", "predict", archive, tmp_path / "in", "--use-dataset-reader"),

@@ -21,6 +21,7 @@ from tests.helpers import (
     fixture,
     parse_of,
     train,
+    until,
 )
 
 pytestmark = pytest.mark.usefixtures("one_thread")
@@ -72,7 +73,7 @@ def test_overfits_then_saves_and_loads(tmp_path, name, task):
     settings["trainer.num_epochs"] = 200 if task == "sdp" else 100
     if name != "biaf":
         settings["model.refiner"] = SMALL[name.removeprefix("biaf_")]
-    model, metrics = train(tmp_path, settings | QUICK, task=task)
+    model, metrics = train(tmp_path, settings | QUICK | until(1), task=task)
     assert metrics[f"best_validation_{METRICS[task]}"] == 1
     loaded = load_archive(tmp_path / "model.tar.gz")
     torch.testing.assert_close(loaded.model.state_dict(), model.state_dict(), rtol=0, atol=0)
@@ -114,9 +115,8 @@ def test_refiners_change_edges_whatever_the_batch(tmp_path, names, task):
     ids=str,
 )
 def test_each_tree_structure_learns_with_a_refiner(tmp_path, structure, epochs):
-    _, metrics = train(
-        tmp_path, QUICK | {"model.structure": structure, "trainer.num_epochs": epochs}
-    )
+    settings = {"model.structure": structure, "trainer.num_epochs": epochs}
+    _, metrics = train(tmp_path, settings | QUICK | until(0.901))
     assert metrics["best_validation_LAS"] > 0.9
 
 
