@@ -1,6 +1,7 @@
 """Kills, signals, full disks and closed pipes."""
 
 import gzip
+import io
 import json
 import math
 import random
@@ -298,6 +299,17 @@ def test_a_failure_spares_an_input_that_is_also_the_output(tmp_path, parser_of, 
     with pytest.raises(InputError):
         parse_files(parser_of(task), [tmp_path / "both"], tmp_path / "both")
     assert (tmp_path / "both").read_bytes() == text and (tmp_path / "both.partial").exists()
+
+
+def test_an_unbuffered_output_that_takes_a_part_is_given_the_rest(tmp_path, parser, monkeypatch):
+    class Narrow(io.BytesIO):
+        def write(self, data):
+            return super().write(data[:1000])
+
+    parse_files(parser, [TRAIN], tmp_path / "whole")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(taken := Narrow()))
+    parse_files(parser, [TRAIN], None)
+    assert taken.getvalue() == (tmp_path / "whole").read_bytes()
 
 
 def start(program, *arguments, **options):

@@ -43,7 +43,8 @@ def run(arguments: argparse.Namespace) -> None:
     left = [run for run in chosen if not runner.is_done(run)]
     print(f"{len(left)} of {len(chosen)} runs are left", flush=True)
     if arguments.dry_run:
-        print("".join(f"{run.key} {run.name}\n" for run in left), end="")
+        for run in left:
+            print(run.key, run.name)
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the commands end too
     failed = 0

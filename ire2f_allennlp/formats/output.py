@@ -23,7 +23,10 @@ class Output:
     def write(self, data: bytes) -> None:
         if self.compressed and self._member is None:
             self._member = gzip.GzipFile("", "wb", 6, self.file, mtime=0)
-        (self._member or self.file).write(data)
+        # Under PYTHONUNBUFFERED, standard output may take only a part, and raise no error.
+        rest = memoryview(data)
+        while rest:
+            rest = rest[(self._member or self.file).write(rest) :]
 
     def flush(self) -> None:
         if self._member is not None:
