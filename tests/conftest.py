@@ -4,6 +4,7 @@ from functools import cache
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 
 from ire2f_allennlp import Parser
@@ -33,14 +34,17 @@ def one_thread(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def archive_of(tmp_path_factory):
-    """Gives each task's demo model, trained once."""
+def archive_of(tmp_path_factory, worker_id):
+    """Gives each task's demo model, trained once for all test processes."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
 
-    @cache
     def archive_of(task):
-        folder = tmp_path_factory.mktemp(task)
-        train(folder, task=task)
-        return folder / "model.tar.gz"
+        archive = shared / f"demo-{task}/model.tar.gz"
+        with FileLock(shared / f"demo-{task}.lock"):
+            if not archive.exists():
+                train(archive.parent, task=task, force=True)
+        return archive
 
     return archive_of
 

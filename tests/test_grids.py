@@ -18,6 +18,7 @@ from tests.helpers import FIXTURES, ROOT, error_of, run, started
 
 BASE = {"name": "base|<b>$1$", "overrides": {"model.refiners": []}}
 REFINED = {"name": "refined"}
+LONGER = {"overrides": {"trainer.num_epochs": 20}}  # long enough to be killed midway
 
 
 def write_grid(folder, *tables, epochs=3):
@@ -43,12 +44,13 @@ def finished(tmp_path_factory):
     grid = write_grid(
         folder,
         {"systems": [BASE], "seeds": [1, 2], "split": "test", "plot": "scores", "minutes": True},
-        {"key": "two", "systems": [BASE, REFINED], "gains": [pair], "plot": "lengths"},
+        {"key": "two", "systems": [BASE, REFINED | LONGER], "gains": [pair], "plot": "lengths"},
         {"key": "cost", "systems": [{"name": "timed"}], "timed": True},
         {"key": "later", "seeds": [9]},
     )
     tables = "--table=one", "--table=two", "--table=cost"
-    done = run("ire2f", "grid", grid, *tables, "--jobs", 2, "--commit", "abc", cwd=folder)
+    options = "--jobs", 2, "--commit", "abc"
+    done = run("ire2f", "grid", grid, *tables, *options, cwd=folder, env={"OMP_NUM_THREADS": 1})
     return folder, done.stdout
 
 
@@ -90,9 +92,8 @@ def test_a_record_is_not_taken_for_that_of_other_data(finished, tmp_path):
         main(["grid", str(tmp_path / "trial.jsonnet")])
 
 
-def test_killed_runs_are_taken_up_and_end_as_whole_ones_do(tmp_path):
-    grid = write_grid(tmp_path, epochs=20)
-    run("ire2f", "grid", grid, "--records", "whole", "--work", "whole-work", cwd=tmp_path)
+def test_killed_runs_are_taken_up_and_end_as_whole_ones_do(finished, one_thread, tmp_path):
+    grid = write_grid(tmp_path, {"systems": [REFINED | LONGER]})
     with started("ire2f", "grid", grid, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
         while not (early := list(tmp_path.glob("runs/grid/*/metrics_epoch_2.json"))):
             assert process.poll() is None
@@ -103,8 +104,9 @@ def test_killed_runs_are_taken_up_and_end_as_whole_ones_do(tmp_path):
     first_epoch = early[0].with_name("metrics_epoch_0.json")
     before = first_epoch.read_text()
     run("ire2f", "grid", grid, cwd=tmp_path)
-    (resumed,), (whole,) = records_of(tmp_path).values(), tmp_path.glob("whole/*.json")
-    assert resumed.scores == Record.read(whole).scores and len(resumed.epoch_seconds) == 20
+    (resumed,) = records_of(tmp_path).values()
+    whole = records_of(finished[0])[resumed.name]
+    assert resumed.scores == whole.scores and len(resumed.epoch_seconds) == 20
     assert first_epoch.read_text() == before
 
 

@@ -1,5 +1,6 @@
 """The package, installed away from the checkout, trains and predicts."""
 
+import json
 import os
 import re
 import shlex
@@ -74,6 +75,8 @@ def test_the_readme_works_on_an_installed_wheel_offline(repository, tmp_path):
         elif kind == "text":  # what the command before it prints
             assert printed.split() == block.split()
         for line in block.splitlines() if kind == "sh" else ():
+            if line.startswith("allennlp train"):  # so few sentences would get 300 epochs
+                line += " -o " + shlex.quote(json.dumps({"trainer.num_epochs": 3}))
             if line.startswith("ire2f serve"):
                 with started(*shlex.split(line, comments=True), **there) as server:
                     url = server.stderr.readline().split()[-1]

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from functools import cache
 from itertools import cycle, product
 
 import pytest
@@ -38,9 +39,14 @@ PATHS = {"TRAIN_PATH": "train", "DEV_PATH": "dev", "VECTORS_PATH": "none"}
 SIZES = re.compile(r"hidden_size|width|rank|.*_dim")
 
 
-def config_of(table, **variables):
+@cache
+def _evaluated(table, variables):
     path = ROOT / f"training_config/paper/{table}.jsonnet"
-    return Params.from_file(path, ext_vars=PATHS | variables).as_dict(quiet=True)
+    return Params.from_file(path, ext_vars=PATHS | dict(variables))
+
+
+def config_of(table, **variables):
+    return _evaluated(table, frozenset(variables.items())).duplicate().as_dict(quiet=True)
 
 
 def on_fixtures(config):
@@ -63,12 +69,12 @@ def pretrained(tiny_encoder, tmp_path_factory):
 
 
 def rows_of(table):
-    """Jsonnet is slow, so corpora after the third, which only name other files, get a row each."""
+    """Jsonnet is slow, so corpora other than the first and the last get a row each."""
     choices = TABLES[table]
     corpora = choices.get("CORPUS", [None])
     others = {name: values for name, values in choices.items() if name != "CORPUS"}
     rows = [dict(zip(others, row, strict=True)) for row in product(*others.values())]
-    pairs = [*product(corpora[:3], rows), *zip(corpora[3:], cycle(rows))]
+    pairs = [*product({corpora[0], corpora[-1]}, rows), *zip(corpora[1:-1], cycle(rows))]
     return [row | ({"CORPUS": corpus} if corpus else {}) for corpus, row in pairs]
 
 
@@ -88,7 +94,7 @@ METHODS = [
     *(("table4", {"CORPUS": "en", "MODEL": model}) for model in TABLES["table4"]["MODEL"]),
     ("table5", {"MODEL": "ire2f"}),
     *(("table6", {"MODEL": model}) for model in TABLES["table6"]["MODEL"][2:]),
-    *(("poster", {"CORPUS": "bg", "MODEL": model, "BERT": "no"}) for model in POSTER),
+    *(("poster", {"CORPUS": "ru", "MODEL": model, "BERT": "no"}) for model in POSTER),
     ("poster", {"CORPUS": "ptb", "MODEL": "single2o", "BERT": "yes"}),
 ]
 

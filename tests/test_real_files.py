@@ -16,6 +16,7 @@ from ire2f_allennlp.inference.files import parse_files
 from ire2f_allennlp.sentence import MAX_WORDS
 from tests.helpers import (
     DATA,
+    NO_CHECKPOINTS,
     ROOT,
     TASKS,
     error_of,
@@ -176,7 +177,8 @@ def test_the_format_tests_of_universal_dependencies():
 def test_a_huge_sentence_and_a_huge_word_fit_in_2_gb(tmp_path, parser_of, task):
     paths = dict.fromkeys(["TRAIN_PATH", "DEV_PATH"], str(fixture(task, "train")))
     config = ROOT / f"training_config/{task}/fast.jsonnet"
-    train(tmp_path, config=Params.from_file(config, {"trainer.num_epochs": 4}, paths))
+    settings = NO_CHECKPOINTS | {"trainer.num_epochs": 4}
+    train(tmp_path, config=Params.from_file(config, settings, paths))
     file_format = parser_of(task).reader.format
     short = [Sentence(s.words) for s in file_format.read(fixture(task, "train"))]
     words = [word for sentence in short for word in sentence.words] * 10

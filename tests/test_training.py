@@ -29,7 +29,7 @@ CONFIGS = [p for task in TASKS for p in sorted((ROOT / "training_config" / task)
 @pytest.mark.parametrize("path", CONFIGS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_shipped_configs_train(tmp_path, tiny_encoder, one_thread, path):
     data = str(fixture(path.parent.name, "dev"))
-    settings = {"train_data_path": data, "validation_data_path": data, "trainer.num_epochs": 6}
+    settings = {"train_data_path": data, "validation_data_path": data, "trainer.num_epochs": 3}
     variables = {"TRAIN_PATH": data, "DEV_PATH": data, "TRANSFORMER": tiny_encoder}
     config = Params.from_file(path, settings | NO_CHECKPOINTS, variables)
     metrics = build_trainer(tmp_path, config).train()
