@@ -1,7 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test mypy pytest bench
 
 # $(call demo,config,test file,folder)
 define demo
@@ -16,12 +16,17 @@ demo: .venv/installed
 	$(call demo,srl/demo.jsonnet,fixtures/srl/test.conll09,runs/demo-srl)
 	@for parsed in runs/demo*/test.*; do echo; echo "$$parsed"; sed '/^$$/q' "$$parsed"; done
 
-# Tests start hundreds of commands, so they keep bytecode even where Python is told not to.
-# The threads of two test processes would otherwise spin on each other's cores.
 test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --num-workers 2
+	$(MAKE) --no-print-directory --jobs 2 mypy pytest
+
+mypy: .venv/installed
+	$(BIN)/mypy
+
+# Tests start hundreds of commands, so they keep bytecode even where Python is told not to.
+# The threads of two test processes would otherwise spin on each other's cores.
+pytest: .venv/installed
 	PYTHONDONTWRITEBYTECODE= OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 bench: .venv/installed .venv-peers/installed

@@ -117,10 +117,8 @@ def test_models_load_from_a_url_and_from_a_hub(archive, tmp_path):
         url = f"http://127.0.0.1:{server.server_port}"
         env = dict.fromkeys(["ALLENNLP_CACHE_ROOT", "HF_HOME"], tmp_path)
         env |= {"HF_ENDPOINT": url, "NO_PROXY": "127.0.0.1"}
-        outputs = {
-            run("ire2f", "parse", "-m", model, TEST, env=env).stdout
-            for model in (archive, f"{url}/me/mine/model.tar.gz", "hf://me/mine")
-        }
-        assert len(outputs) == 1
+        expected = run("ire2f", "parse", "-m", archive, TEST).stdout
+        for model in (f"{url}/me/mine/model.tar.gz", "hf://me/mine"):
+            assert run("ire2f", "parse", "-m", model, TEST, env=env).stdout == expected
         assert "cannot download" in error_of("ire2f", "parse", "-m", f"{url}/no", TEST, env=env)
         server.shutdown()

@@ -86,7 +86,8 @@ def test_overfits_then_saves_and_loads(tmp_path, name, task):
 @pytest.mark.parametrize("names", [*zip(REFINERS), REFINERS, REFINERS[::-1]], ids="+".join)
 def test_refiners_change_edges_whatever_the_batch(tmp_path, names, task):
     refiners = [{"type": name} | SMALL[name] for name in names]
-    train(tmp_path, QUICK | {"model.refiners": refiners, "trainer.num_epochs": 8}, task=task)
+    settings = {"model.refiners": refiners, "trainer.num_epochs": 8, "validation_data_path": None}
+    train(tmp_path, QUICK | settings, task=task)
     parser = Parser.load(tmp_path, precision="fp32")
     # Backwards, so that the model is unsure.
     sentences = [

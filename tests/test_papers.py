@@ -26,7 +26,7 @@ TABLES = {
     "table2": {"CORPUS": UD, "MODEL": ["biaf", "srd", "jssrd", "ire2f"]},
     "table3": {"MODEL": [*ALONE, "hord+ire2f"]},
     "table4": {
-        "CORPUS": ["ca", "cs", "de", "en", "es", "ja", "zh"],
+        "CORPUS": ["en", "ca", "cs", "de", "es", "ja", "zh"],
         "MODEL": ["biaf", "hord", "ire2f", "hord+ire2f"],
     },
     "table5": {"MODEL": ALONE},
@@ -69,12 +69,12 @@ def pretrained(tiny_encoder, tmp_path_factory):
 
 
 def rows_of(table):
-    """Jsonnet is slow, so corpora other than the first and the last get a row each."""
+    """Jsonnet is slow, so the first corpus gets every row, and the others one each."""
     choices = TABLES[table]
     corpora = choices.get("CORPUS", [None])
     others = {name: values for name, values in choices.items() if name != "CORPUS"}
     rows = [dict(zip(others, row, strict=True)) for row in product(*others.values())]
-    pairs = [*product({corpora[0], corpora[-1]}, rows), *zip(corpora[1:-1], cycle(rows))]
+    pairs = [*product(corpora[:1], rows), *zip(corpora[1:], cycle(rows))]
     return [row | ({"CORPUS": corpus} if corpus else {}) for corpus, row in pairs]
 
 
@@ -94,7 +94,7 @@ METHODS = [
     *(("table4", {"CORPUS": "en", "MODEL": model}) for model in TABLES["table4"]["MODEL"]),
     ("table5", {"MODEL": "ire2f"}),
     *(("table6", {"MODEL": model}) for model in TABLES["table6"]["MODEL"][2:]),
-    *(("poster", {"CORPUS": "ru", "MODEL": model, "BERT": "no"}) for model in POSTER),
+    *(("poster", {"CORPUS": "bg", "MODEL": model, "BERT": "no"}) for model in POSTER),
     ("poster", {"CORPUS": "ptb", "MODEL": "single2o", "BERT": "yes"}),
 ]
 
