@@ -143,8 +143,8 @@ local single(name, refiners) =
     },
     refinement('test') {
       text: |||
-        Refinement is worth a few tenths of a point here, and neither mean gain is significant on test. English-EWT and PropBank have one seed, so their
-        intervals and the means' are too narrow, here and on dev. The gain of IRE²F+ on English-EWT does not show on dev, and may be that seed's luck.
+        Refinement is worth a few tenths of a point here, and neither mean gain is significant on test. English-EWT and PropBank lack some seeds. Where a system
+        has only one, its intervals and the means' are too narrow, here and on dev.
       |||,
     },
     comparison('equal-time-dev', "Spending a refiner's time on BIAF, on dev", [biaf, ire2f, plus] + equal_time_trials, null) {
