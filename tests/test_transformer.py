@@ -1,4 +1,6 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import torch
@@ -125,6 +127,24 @@ def test_an_archives_weights_make_its_empty_encoder_whole(tmp_path, kind):
     # Tied weights are listed once, and some buffers are not in an archive.
     tensors = (dict([*own.named_parameters(), *own.named_buffers()]) for own in (loaded, whole))
     torch.testing.assert_close(*tensors, rtol=0, atol=0)
+
+
+def test_loading_an_encoder_draws_no_weights_and_lets_other_threads_draw(tiny_encoder, monkeypatch):
+    def seeded_weights():
+        return torch.nn.init.normal_(torch.zeros(3), generator=torch.Generator().manual_seed(0))
+
+    build, drawn_meanwhile = transformers.AutoModel.from_config, []
+
+    def build_beside_a_thread(*args, **kwargs):
+        with ThreadPoolExecutor() as pool:
+            drawn_meanwhile.append(pool.submit(seeded_weights).result())
+        return build(*args, **kwargs)
+
+    monkeypatch.setattr(transformers.AutoModel, "from_config", build_beside_a_thread)
+    state = torch.get_rng_state()
+    archived_transformers.load_model(Path(tiny_encoder))
+    assert torch.equal(torch.get_rng_state(), state)
+    torch.testing.assert_close(drawn_meanwhile, [seeded_weights()])
 
 
 def test_a_command_that_loads_an_encoder_ends_quietly(tiny_encoder, tmp_path):
