@@ -64,14 +64,18 @@ def test_training_recovers_from_kills(tmp_path):
     while kills < KILLS:
         shutil.rmtree(folder, ignore_errors=True)
         mode = "--force"
-        while not run_for(
-            moments.uniform(0, seconds) if kills < KILLS else None, *command, folder, mode
+        while not (
+            took := run_for(
+                moments.uniform(0, seconds) if kills < KILLS else None, *command, folder, mode
+            )
         ):
             kills += 1
             mode = "--recover" if (folder / "config.json").exists() else "--force"
             if (folder / "model.tar.gz").exists():
                 assert weights_in(folder / "model.tar.gz")
         assert_equal(*(weights_in(run / "model.tar.gz") for run in (folder, tmp_path / "whole")))
+        if mode == "--force":  # after a slow first run, most kills would come too late
+            seconds = min(seconds, took)
 
 
 STOCK_DROPOUT = {
