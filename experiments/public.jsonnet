@@ -143,8 +143,8 @@ local single(name, refiners) =
     },
     refinement('test') {
       text: |||
-        Refinement is worth a few tenths of a point here, and neither mean gain is significant on test. English-EWT and PropBank lack some seeds. Where a system
-        has only one, its intervals and the means' are too narrow, here and on dev.
+        Refinement is worth a few tenths of a point here, and neither mean gain is significant on test. PropBank has only one seed, so its intervals
+        and the means' are too narrow, here and on dev.
       |||,
     },
     comparison('equal-time-dev', "Spending a refiner's time on BIAF, on dev", [biaf, ire2f, plus] + equal_time_trials, null) {
